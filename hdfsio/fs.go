@@ -1,0 +1,110 @@
+// Package hdfsio is the small file system that a job needs, with HDFS and local disk behind it.
+package hdfsio
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+)
+
+// ErrShort says that a file has fewer bytes than it must have.
+var ErrShort = errors.New("the file is shorter than its durable length")
+
+// FS is one client's view of a job's output. Paths use slashes and are relative to the output;
+// "" is the output itself. It is safe for concurrent use.
+//
+// Every call has a deadline. A call that failed may still have happened, or may happen later,
+// and one that happened may report fs.ErrNotExist or fs.ErrExist, because the client repeats
+// calls whose reply was lost. Only success is proof. Changes to names are durable on return.
+type FS interface {
+	// List returns the entries of dir in name order, or fs.ErrNotExist.
+	List(dir string) ([]Entry, error)
+
+	// Stat describes one entry, or gives fs.ErrNotExist.
+	Stat(path string) (Entry, error)
+
+	// Open reads a file. Of one that is still being written, at least the synced bytes can be read.
+	Open(path string) (Reader, error)
+
+	// Create makes a new file, or gives fs.ErrExist. It never makes a parent directory: that is
+	// what keeps a fenced owner out.
+	Create(path string) (Writer, error)
+
+	// Append reopens a closed file. It fails unless the file has exactly the given length.
+	Append(path string, length int64) (Writer, error)
+
+	// MkdirAll makes dir and its parents. It is safe to repeat, and so it is no lock.
+	MkdirAll(dir string) error
+
+	// Rename moves from to to, atomically. It replaces a file with a file, fails on a directory
+	// that has content, and never makes a parent. Of several calls that move the same source,
+	// one succeeds. A Writer follows its file to the new name.
+	Rename(from, to string) error
+
+	// Remove deletes a file, or a directory with all that it holds. A missing path is no error.
+	Remove(path string) error
+
+	// Cut takes a file away from whoever is writing it, cuts it to length, and returns once it is
+	// closed at that length, which can take minutes. It gives ErrShort if the file is shorter.
+	// It is safe to repeat. A failed Cut may leave a scratch file beside path.
+	Cut(ctx context.Context, path string, length int64) error
+
+	// Close ends the client. Calls that are under way, its Writers' too, fail promptly.
+	// It is safe to repeat.
+	Close() error
+}
+
+// Entry describes a file or a directory.
+type Entry struct {
+	Name     string
+	IsDir    bool
+	Size     int64 // may lag while the file is being written
+	Modified time.Time
+}
+
+// Reader reads one file.
+type Reader interface {
+	io.ReadCloser
+	io.ReaderAt
+}
+
+// Writer writes one file, for one goroutine at a time. It buffers, so small writes are cheap.
+// Its first error is permanent: every later call returns it.
+type Writer interface {
+	io.Writer
+
+	// Sync returns once every byte written so far would survive a power cut.
+	Sync() error
+
+	// Close syncs, and returns once the file is closed at its full length.
+	// It frees the Writer's resources even when it fails.
+	Close() error
+
+	// Drop frees the Writer's resources and leaves the file open, as a crash would. Synced bytes
+	// stay. It does not wait for the network, and does nothing after Close or Drop.
+	Drop()
+}
+
+// ReadFile returns the whole of a closed file.
+func ReadFile(files FS, path string) ([]byte, error) {
+	reader, err := files.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	content, err := io.ReadAll(reader)
+	return content, errors.Join(err, reader.Close())
+}
+
+// WriteFile creates a file with the given content, durably.
+func WriteFile(files FS, path string, content []byte) error {
+	writer, err := files.Create(path)
+	if err != nil {
+		return err
+	}
+	if _, err := writer.Write(content); err != nil {
+		writer.Drop()
+		return err
+	}
+	return writer.Close()
+}

@@ -1,0 +1,78 @@
+package record
+
+import (
+	"encoding/binary"
+	"iter"
+	"time"
+)
+
+// NoTimestamp is the Timestamp of a record that has none.
+const NoTimestamp = -1
+
+// Record is one Kafka record. Its slices point into the buffer of its batch.
+type Record struct {
+	Offset    int64
+	Timestamp int64  // Unix milliseconds
+	Key       []byte // nil when null
+	Value     []byte // nil in a tombstone
+	Headers   Headers
+}
+
+// Batch is a run of committed records from one partition, in offset order. It may have no records:
+// then it tells only that the position has moved, or that the partition was seen just now.
+type Batch struct {
+	Partition Partition
+	Records   []Record
+	From      int64    // the offset that reading went on from; after a Gap, the offset behind the gap
+	Position  Position // where reading goes on after this batch
+	Gap       *Gap     // what was skipped just before this batch, if anything
+
+	End       int64     // the partition's last stable offset
+	AtEnd     bool      // Position has reached the high watermark: nothing follows, not even an open transaction
+	FetchedAt time.Time // when the fetch was sent
+
+	// Release hands the batch, its buffer and its credit back to the reader. Call it once, last.
+	Release func()
+}
+
+// Gap is a break in a partition that kafka.on_missing_offsets = "skip" has accepted.
+type Gap struct {
+	Cause   string // for people: "offsets 100 to 499 expired before they were landed"
+	Missing int64  // how many offsets were passed over, where that is known
+}
+
+// Headers are a record's headers as Kafka encodes them, without the leading count. Few jobs read
+// them, so they are decoded on demand. Whoever fills a Record has checked the encoding.
+type Headers []byte
+
+// All yields each header's name and value. A null value is nil.
+func (h Headers) All() iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, value []byte) bool) {
+		for rest := []byte(h); len(rest) > 0; {
+			var name, value []byte
+			name, rest = cutSized(rest)
+			value, rest = cutSized(rest)
+			if !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// With appends one header.
+func (h Headers) With(name string, value []byte) Headers {
+	h = append(binary.AppendVarint(h, int64(len(name))), name...)
+	if value == nil {
+		return binary.AppendVarint(h, -1)
+	}
+	return append(binary.AppendVarint(h, int64(len(value))), value...)
+}
+
+func cutSized(encoded []byte) (field, rest []byte) {
+	size, width := binary.Varint(encoded)
+	rest = encoded[width:]
+	if size < 0 {
+		return nil, rest
+	}
+	return rest[:size], rest[size:]
+}
