@@ -1,0 +1,19 @@
+// Package hive registers partitions with a Hive metastore and writes the
+// statement that creates a job's table.
+package hive
+
+import "bucketsink/internal/kerberos"
+
+// Options says where a job's partitions are registered.
+type Options struct {
+	// Metastores holds host:port addresses, which are tried in turn.
+	Metastores []string
+	// Table is "database.table"; a bare name is in the database "default".
+	Table string
+	// WhenDone holds a partition back until its bucket is complete.
+	WhenDone bool
+	// Kerberos is nil for a metastore that asks for no authentication.
+	Kerberos *kerberos.Login
+	// Principal is the metastore's service name, such as "hive/_HOST".
+	Principal string
+}
