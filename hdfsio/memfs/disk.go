@@ -1,0 +1,256 @@
+// Package memfs is a file system in memory that behaves as HDFS does, for tests and simulations.
+// It starts no goroutine and reads no clock, so the same calls always give the same results.
+package memfs
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"iter"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"bucketsink/hdfsio"
+)
+
+var (
+	errIsDir    = errors.New("is a directory")
+	errNotDir   = errors.New("not a directory")
+	errNotEmpty = errors.New("directory not empty")
+	errOpen     = errors.New("the file is open")
+	errLength   = errors.New("the file has another length")
+	errNoLease  = errors.New("the writer has lost its file")
+)
+
+// Disk is the storage and every client of it at once.
+type Disk struct {
+	mu   sync.Mutex
+	root *node
+}
+
+// node is a directory or a file.
+type node struct {
+	children map[string]*node // nil for a file
+	data     []byte           // never changed in place, so that readers can share it
+	synced   int
+	open     bool
+	holder   *writer // the only one that may write; nil for a closed or orphaned file
+}
+
+func newDir() *node { return &node{children: map[string]*node{}} }
+
+func (n *node) isDir() bool { return n.children != nil }
+
+func (n *node) entry(name string) hdfsio.Entry {
+	return hdfsio.Entry{Name: name, IsDir: n.isDir(), Size: int64(len(n.data))}
+}
+
+// eachFile visits the files at and below n, in no fixed order.
+func (n *node) eachFile(name string, visit func(name string, file *node)) {
+	if !n.isDir() {
+		visit(name, n)
+	}
+	for base, child := range n.children {
+		child.eachFile(path.Join(name, base), visit)
+	}
+}
+
+func (n *node) revoke() { n.eachFile("", func(_ string, file *node) { file.holder = nil }) }
+
+// New returns an empty Disk. Its root exists.
+func New() *Disk { return &Disk{root: newDir()} }
+
+func failed(op, name string, err error) error { return &fs.PathError{Op: op, Path: name, Err: err} }
+
+func levels(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for level := range strings.SplitSeq(name, "/") {
+			if level != "" && level != "." && !yield(level) {
+				return
+			}
+		}
+	}
+}
+
+func (d *Disk) find(name string) *node {
+	at := d.root
+	for level := range levels(name) {
+		if at = at.children[level]; at == nil {
+			return nil
+		}
+	}
+	return at
+}
+
+// parent returns the entries of the directory that holds name, or nil, and name's last level.
+func (d *Disk) parent(name string) (siblings map[string]*node, base string) {
+	dir, base := path.Split(name)
+	if holder := d.find(dir); holder != nil && base != "" {
+		return holder.children, base
+	}
+	return nil, base
+}
+
+func (d *Disk) file(op, name string) (*node, error) {
+	switch found := d.find(name); {
+	case found == nil:
+		return nil, failed(op, name, fs.ErrNotExist)
+	case found.isDir():
+		return nil, failed(op, name, errIsDir)
+	default:
+		return found, nil
+	}
+}
+
+// List implements hdfsio.FS.
+func (d *Disk) List(dir string) ([]hdfsio.Entry, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	found := d.find(dir)
+	if found == nil {
+		return nil, failed("list", dir, fs.ErrNotExist)
+	}
+	if !found.isDir() {
+		return nil, failed("list", dir, errNotDir)
+	}
+	entries := make([]hdfsio.Entry, 0, len(found.children))
+	for _, name := range slices.Sorted(maps.Keys(found.children)) {
+		entries = append(entries, found.children[name].entry(name))
+	}
+	return entries, nil
+}
+
+// Stat implements hdfsio.FS.
+func (d *Disk) Stat(name string) (hdfsio.Entry, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	found := d.find(name)
+	if found == nil {
+		return hdfsio.Entry{}, failed("stat", name, fs.ErrNotExist)
+	}
+	return found.entry(path.Base(name)), nil
+}
+
+type reader struct{ *bytes.Reader }
+
+func (reader) Close() error { return nil }
+
+// Open implements hdfsio.FS. It reads the bytes written so far, synced or not.
+func (d *Disk) Open(name string) (hdfsio.Reader, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	file, err := d.file("open", name)
+	if err != nil {
+		return nil, err
+	}
+	return reader{bytes.NewReader(file.data)}, nil
+}
+
+// Create implements hdfsio.FS.
+func (d *Disk) Create(name string) (hdfsio.Writer, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.find(name) != nil {
+		return nil, failed("create", name, fs.ErrExist)
+	}
+	siblings, base := d.parent(name)
+	if siblings == nil {
+		return nil, failed("create", name, fs.ErrNotExist)
+	}
+	siblings[base] = &node{}
+	return d.lease(name, siblings[base]), nil
+}
+
+// Append implements hdfsio.FS.
+func (d *Disk) Append(name string, length int64) (hdfsio.Writer, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch file, err := d.file("append", name); {
+	case err != nil:
+		return nil, err
+	case file.open:
+		return nil, failed("append", name, errOpen)
+	case int64(len(file.data)) != length:
+		return nil, failed("append", name, errLength)
+	default:
+		return d.lease(name, file), nil
+	}
+}
+
+// MkdirAll implements hdfsio.FS.
+func (d *Disk) MkdirAll(dir string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	at := d.root
+	for level := range levels(dir) {
+		if at.children[level] == nil {
+			at.children[level] = newDir()
+		}
+		if at = at.children[level]; !at.isDir() {
+			return failed("mkdir", dir, errNotDir)
+		}
+	}
+	return nil
+}
+
+// Rename implements hdfsio.FS. As on HDFS, a directory replaces an empty directory.
+func (d *Disk) Rename(from, to string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	sources, oldName := d.parent(from)
+	targets, newName := d.parent(to)
+	moved, replaced := sources[oldName], targets[newName]
+	switch {
+	case moved == nil || targets == nil:
+		return failed("rename", from, fs.ErrNotExist)
+	case moved == replaced:
+		return failed("rename", from, fs.ErrExist)
+	case strings.HasPrefix(to, from+"/"), replaced != nil && replaced.isDir() != moved.isDir():
+		return failed("rename", from, fs.ErrInvalid)
+	case replaced != nil && len(replaced.children) > 0:
+		return failed("rename", from, errNotEmpty)
+	case replaced != nil:
+		replaced.revoke()
+	}
+	delete(sources, oldName)
+	targets[newName] = moved
+	return nil
+}
+
+// Remove implements hdfsio.FS.
+func (d *Disk) Remove(name string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	found := d.find(name)
+	if found == nil {
+		return nil
+	}
+	found.revoke()
+	siblings, base := d.parent(name)
+	delete(siblings, base)
+	clear(found.children) // the root stays, empty
+	return nil
+}
+
+// Cut implements hdfsio.FS.
+func (d *Disk) Cut(ctx context.Context, name string, length int64) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	file, err := d.file("cut", name)
+	if err = errors.Join(ctx.Err(), err); err != nil {
+		return err
+	}
+	file.holder, file.open, file.synced = nil, false, len(file.data)
+	if int64(len(file.data)) < length {
+		return failed("cut", name, hdfsio.ErrShort)
+	}
+	file.data, file.synced = file.data[:length:length], int(length)
+	return nil
+}
+
+// Close does nothing: a Disk outlives its clients.
+func (*Disk) Close() error { return nil }
