@@ -1,0 +1,92 @@
+package timefmt
+
+import "time"
+
+// An epochUnit is the number of decimal places by which a unit is finer than a second.
+type epochUnit int
+
+const (
+	epochSeconds epochUnit = 0
+	epochMillis  epochUnit = 3
+	epochMicros  epochUnit = 6
+	epochNanos   epochUnit = 9
+)
+
+const (
+	firstSecond = -62135596800 // 0001-01-01
+	lastSecond  = 253402300799 // 9999-12-31
+)
+
+// A decimal is a number kept as its digits, so that none is lost to a float.
+type decimal struct {
+	negative        bool
+	whole, fraction []byte
+	first           int // the place of the first digit that is not zero, counted from the first of whole
+	point           int // the place of the first digit after the point, once the exponent has moved it
+}
+
+func (d *decimal) read(text []byte) bool {
+	s := scanner{text: text}
+	d.negative = s.sign() < 0
+	d.whole = s.digits()
+	d.point = len(d.whole)
+	s.require(len(d.whole) > 0)
+	if s.skip('.') || s.skip(',') {
+		d.fraction = s.digits()
+		s.require(len(d.fraction) > 0)
+	}
+	if s.skip('e') || s.skip('E') {
+		d.point += s.sign() * s.number(1, 3)
+	}
+	for d.first < len(d.whole)+len(d.fraction) && d.digit(d.first) == 0 {
+		d.first++
+	}
+	return s.done()
+}
+
+func (d *decimal) digit(place int) int64 {
+	switch {
+	case place < 0 || place >= len(d.whole)+len(d.fraction):
+		return 0
+	case place < len(d.whole):
+		return int64(d.whole[place] - '0')
+	}
+	return int64(d.fraction[place-len(d.whole)] - '0')
+}
+
+func (d *decimal) number(from, to int) (n int64) {
+	for place := from; place < to; place++ {
+		n = n*10 + d.digit(place)
+	}
+	return n
+}
+
+// unitBySize tells the unit from the number of digits, which is right from 1973 to 5138.
+func (d *decimal) unitBySize() epochUnit {
+	switch digits := d.point - d.first; {
+	case digits <= 11:
+		return epochSeconds
+	case digits <= 14:
+		return epochMillis
+	case digits <= 17:
+		return epochMicros
+	}
+	return epochNanos
+}
+
+// time drops what is finer than a nanosecond. It fails outside the years 1 to 9999.
+func (d *decimal) time(unit epochUnit) (time.Time, error) {
+	point := d.point - int(unit)
+	if point-d.first > len("253402300799") {
+		return time.Time{}, errOutOfRange
+	}
+	seconds, nanos := d.number(d.first, point), d.number(point, point+9)
+	if d.negative {
+		seconds, nanos = -seconds, -nanos
+	}
+	t := time.Unix(seconds, nanos)
+	if t.Unix() < firstSecond || t.Unix() > lastSecond {
+		return time.Time{}, errOutOfRange
+	}
+	return t, nil
+}

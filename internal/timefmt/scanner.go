@@ -1,0 +1,107 @@
+package timefmt
+
+// A scanner reads the pieces of a time. A failure sticks, so callers check once, at the end.
+type scanner struct {
+	text   []byte
+	pos    int
+	failed bool
+}
+
+// done reports whether the whole text was read without a failure.
+func (s *scanner) done() bool { return !s.failed && s.pos == len(s.text) }
+
+func (s *scanner) require(ok bool) {
+	if !ok {
+		s.failed = true
+	}
+}
+
+// peek returns the next byte, or zero at the end.
+func (s *scanner) peek() byte {
+	if s.pos < len(s.text) {
+		return s.text[s.pos]
+	}
+	return 0
+}
+
+func (s *scanner) skip(c byte) bool {
+	if s.peek() == c {
+		s.pos++
+		return true
+	}
+	return false
+}
+
+func (s *scanner) atDigit() bool { return isDigit(s.peek()) }
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+// skipText skips text, ignoring the case of ASCII letters.
+func (s *scanner) skipText(text string) bool {
+	if len(s.text)-s.pos < len(text) {
+		return false
+	}
+	for i := range len(text) {
+		if c := s.text[s.pos+i]; c != text[i] && (!isLetter(c) || c^0x20 != text[i]) {
+			return false
+		}
+	}
+	s.pos += len(text)
+	return true
+}
+
+// number reads a number of fewest to most digits.
+func (s *scanner) number(fewest, most int) (n int) {
+	pos, limit := s.pos, min(s.pos+most, len(s.text))
+	for ; pos < limit && isDigit(s.text[pos]); pos++ {
+		n = n*10 + int(s.text[pos]-'0')
+	}
+	s.failed = s.failed || pos-s.pos < fewest
+	s.pos = pos
+	return n
+}
+
+func (s *scanner) digits() []byte {
+	start := s.pos
+	for s.atDigit() {
+		s.pos++
+	}
+	return s.text[start:s.pos]
+}
+
+// nanoseconds reads the digits after a decimal point. It never rounds up into the next second.
+func (s *scanner) nanoseconds() int {
+	start := s.pos
+	n := s.number(1, 9)
+	n *= pow10(9 - (s.pos - start))
+	s.digits()
+	return n
+}
+
+// sign reads an optional sign, and returns 1 or -1.
+func (s *scanner) sign() int {
+	if s.skip('-') {
+		return -1
+	}
+	s.skip('+')
+	return 1
+}
+
+// offset reads Z, UTC, GMT, +08, +0800, +08:00 or GMT+08:00, and returns seconds east of Greenwich.
+func (s *scanner) offset() int {
+	if s.skip('Z') || s.skip('z') {
+		return 0
+	}
+	named := s.skipText("UTC") || s.skipText("GMT")
+	if c := s.peek(); c != '+' && c != '-' {
+		s.require(named)
+		return 0
+	}
+	sign := s.sign()
+	hours, minutes := s.number(2, 2), 0
+	if s.skip(':') || s.atDigit() {
+		minutes = s.number(2, 2)
+	}
+	s.require(minutes < 60 && hours*60+minutes <= 18*60)
+	return sign * (hours*secondsPerHour + minutes*secondsPerMinute)
+}
