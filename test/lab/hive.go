@@ -1,0 +1,121 @@
+package lab
+
+import (
+	"cmp"
+	"path/filepath"
+	"strconv"
+)
+
+// HiveVersion is the metastore's, as spark.sql.hive.metastore.version wants it.
+const HiveVersion = "4.1.0"
+
+// HiveOptions describes a metastore. The zero value has no security, and reaches only local files.
+type HiveOptions struct {
+	// KDC turns on Kerberos, with the service hive/localhost.
+	KDC *KDC
+	// Protection is hadoop.rpc.protection under Kerberos: "authentication" by default, "integrity" or "privacy".
+	// With HDFS it is that cluster's instead.
+	Protection string
+	// HDFS is where the tables are. The metastore needs its settings under HA or Kerberos.
+	HDFS *HDFS
+	// Properties override the metastore's settings.
+	Properties Properties
+}
+
+// Hive is a running metastore. Its tables survive Kill and Start.
+type Hive struct {
+	*Daemon
+	// Addr is host:port, and URL the same after thrift://.
+	Addr, URL string
+	// Jars is the directory of Hive's jars, for spark.sql.hive.metastore.jars.path.
+	Jars string
+}
+
+// StartHive returns once the metastore serves.
+func (l *Lab) StartHive(opts HiveOptions) (*Hive, error) {
+	jars, err := fetchJars("hive", hiveArtifacts())
+	if err != nil {
+		return nil, err
+	}
+	dir, err := l.newDir("hive")
+	if err != nil {
+		return nil, err
+	}
+	ports, err := l.reservePorts(1)
+	if err != nil {
+		return nil, err
+	}
+	j := jvm{jars: jars, workDir: dir, confDir: filepath.Join(dir, "conf"), kdc: opts.KDC}
+	if err := configureHive(j, opts); err != nil {
+		return nil, err
+	}
+	metastore := j.command("org.apache.hadoop.hive.metastore.HiveMetaStore", Properties{
+		"derby.system.durability":  "test", // no fsync: only the process ever crashes
+		"log4j2.configurationFile": filepath.Join(j.confDir, "log4j2.properties"),
+		"log4j.configurationFile":  filepath.Join(j.confDir, "log4j2.properties"),
+	}).with("-p", strconv.Itoa(ports[0]))
+	h := &Hive{Daemon: l.newDaemon("metastore", metastore, "Started the new metaserver"), Jars: jars}
+	h.Addr = address(localhost, ports[0])
+	h.URL = "thrift://" + h.Addr
+	return h, h.Start()
+}
+
+const log4j2Conf = `rootLogger.level=info
+rootLogger.appenderRef.out.ref=out
+appender.out.type=Console
+appender.out.name=out
+appender.out.layout.type=PatternLayout
+appender.out.layout.pattern=%d %p %c{1} %m%n
+`
+
+func configureHive(j jvm, opts HiveOptions) error {
+	settings := Properties{
+		"javax.jdo.option.ConnectionURL":   "jdbc:derby:" + filepath.Join(j.workDir, "derby") + ";create=true",
+		"datanucleus.schema.autoCreateAll": "true",
+		"metastore.schema.verification":    "false",
+		"metastore.warehouse.dir":          "file://" + filepath.Join(j.workDir, "warehouse"),
+		"metastore.thrift.bind.host":       loopback,
+	}
+	var hadoop Properties
+	if opts.KDC != nil {
+		keytab, err := opts.KDC.serviceKeytab("hive")
+		if err != nil {
+			return err
+		}
+		settings = settings.with(Properties{
+			"metastore.sasl.enabled":         "true",
+			"metastore.kerberos.principal":   servicePrincipal("hive"),
+			"metastore.kerberos.keytab.file": keytab,
+		})
+		hadoop = Properties{
+			"hadoop.security.authentication": "kerberos",
+			"hadoop.rpc.protection":          cmp.Or(opts.Protection, "authentication"),
+		}
+	}
+	if opts.HDFS != nil {
+		hadoop = hadoop.with(opts.HDFS.settings)
+	}
+	core, hdfs := hadoop.splitSites()
+	return writeFiles(j.confDir, map[string]string{
+		"metastore-site.xml": settings.with(opts.Properties).site(), "log4j2.properties": log4j2Conf,
+		"core-site.xml": core.site(), "hdfs-site.xml": hdfs.site(),
+	})
+}
+
+func hiveArtifacts() []artifact {
+	const hadoop = "3.4.1" // the one that this Hive is built against
+	return []artifact{
+		{group: "org.apache.hive", name: "hive-metastore", version: HiveVersion},
+		{group: "org.apache.hive", name: "hive-exec", version: HiveVersion, alone: true},
+		{group: "org.apache.hadoop", name: "hadoop-mapreduce-client-core", version: hadoop, alone: true},
+		{group: "org.apache.hadoop", name: "hadoop-hdfs", version: hadoop, alone: true},
+		{group: "org.apache.hadoop", name: "hadoop-hdfs-client", version: hadoop, alone: true},
+		{group: "org.datanucleus", name: "datanucleus-api-jdo", version: "6.0.3"},
+		{group: "org.datanucleus", name: "datanucleus-core", version: "6.0.10"},
+		{group: "org.datanucleus", name: "datanucleus-rdbms", version: "6.0.10"},
+		{group: "org.datanucleus", name: "javax.jdo", version: "3.2.0-release"},
+		{group: "org.apache.commons", name: "commons-dbcp2", version: "2.12.0"},
+		{group: "org.springframework", name: "spring-jdbc", version: "5.3.39"},
+		{group: "org.antlr", name: "antlr4-runtime", version: "4.9.3"},
+	}
+}

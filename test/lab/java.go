@@ -1,0 +1,72 @@
+package lab
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+// artifact names a jar in Maven Central.
+type artifact struct {
+	group, name, version string
+	alone                bool // leave out what it depends on
+}
+
+// fetchJars returns a directory that holds the artifacts and what they depend on.
+func fetchJars(name string, artifacts []artifact) (string, error) {
+	pom := pomOf(artifacts)
+	dir, err := cached(name, pom, func(dir string) error {
+		if err := writeFiles(dir, map[string]string{"pom.xml": pom}); err != nil {
+			return err
+		}
+		return command{dir: dir, argv: []string{
+			"mvn", "--quiet", "--batch-mode", "dependency:copy-dependencies", "-DoutputDirectory=lib", "-DincludeScope=runtime",
+		}}.run()
+	})
+	return filepath.Join(dir, "lib"), err
+}
+
+func pomOf(artifacts []artifact) string {
+	var pom strings.Builder
+	pom.WriteString("<project><modelVersion>4.0.0</modelVersion>" +
+		"<groupId>lab</groupId><artifactId>lab</artifactId><version>0</version><dependencies>\n")
+	for _, a := range artifacts {
+		fmt.Fprintf(&pom, "<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version>",
+			a.group, a.name, a.version)
+		if a.alone {
+			pom.WriteString("<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>")
+		}
+		pom.WriteString("</dependency>\n")
+	}
+	return pom.String() + "</dependencies></project>\n"
+}
+
+// jvm describes how a service's classes are run.
+type jvm struct {
+	jars      string
+	confDir   string // goes on the class path; may be empty
+	workDir   string
+	kdc       *KDC // may be nil
+	benchmark bool // give up a quick start for speed later
+}
+
+// command runs class with the given system properties.
+func (j jvm) command(class string, properties Properties) command {
+	classPath := filepath.Join(j.jars, "*")
+	if j.confDir != "" {
+		classPath = j.confDir + string(filepath.ListSeparator) + classPath
+	}
+	c := command{dir: j.workDir, argv: []string{
+		"java", "-Xms128m", "-Xmx1g", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Djava.net.preferIPv4Stack=true",
+		"-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
+		"--add-opens=java.base/java.lang=ALL-UNNAMED", "--add-opens=java.base/java.net=ALL-UNNAMED",
+		"-cp", classPath,
+	}}
+	if !j.benchmark {
+		c = c.with("-XX:TieredStopAtLevel=1")
+	}
+	if j.kdc != nil {
+		c = c.with("-Djava.security.krb5.conf=" + j.kdc.Conf)
+	}
+	return c.with(properties.flags()...).with(class)
+}

@@ -1,0 +1,152 @@
+package lab
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	kafkaVersion   = "4.4.0"
+	kafkaClusterID = "bGFiLWNsdXN0ZXItMDAwMQ"
+	maxBatchBytes  = "68157440" // a record of 64 MiB, and room for its framing
+)
+
+// KafkaOptions describes a cluster. The zero value is one broker with no security.
+type KafkaOptions struct {
+	// Brokers is their number. Each is a controller too, so it takes three to survive the loss of one.
+	Brokers int
+	// Secure adds the listeners TLS, MutualTLS, SASL and SASLOverTLS.
+	Secure bool
+	// KDC adds the listener GSSAPI.
+	KDC *KDC
+	// Properties override the settings of every broker.
+	Properties Properties
+	// Port fixes the first broker's plain port.
+	Port int
+	// Benchmark turns on the JVM's optimizing compiler.
+	Benchmark bool
+}
+
+// Kafka is a running cluster. It creates no topic by itself, and no record expires.
+type Kafka struct {
+	// Brokers holds each broker's plain address, by broker ID.
+	Brokers []string
+	// Daemons holds each broker's process, by broker ID.
+	Daemons []*Daemon
+	// Certificates is set under KafkaOptions.Secure.
+	Certificates Certificates
+
+	ports map[Listener][]int // by broker ID
+	jvm   jvm
+}
+
+// StartKafka returns once every broker serves.
+func (l *Lab) StartKafka(opts KafkaOptions) (*Kafka, error) {
+	opts.Brokers = max(opts.Brokers, 1)
+	k, err := l.newKafka(opts)
+	if err != nil {
+		return nil, err
+	}
+	security, err := k.secure(opts)
+	if err != nil {
+		return nil, err
+	}
+	var formatting errgroup.Group
+	for id := range opts.Brokers {
+		name := fmt.Sprintf("broker-%d", id)
+		settings := k.settings(id).with(security).with(opts.Properties)
+		broker := k.jvm.command("kafka.Kafka", Properties{"org.slf4j.simpleLogger.showDateTime": "true"})
+		k.Daemons = append(k.Daemons, l.newDaemon(name, broker.with(name+".properties"), "Kafka Server started"))
+		formatting.Go(func() error { return k.format(name+".properties", settings, opts.Secure) })
+	}
+	if err := formatting.Wait(); err != nil {
+		return nil, fmt.Errorf("format Kafka's storage: %w", err)
+	}
+	return k, startAll(k.Daemons)
+}
+
+func (l *Lab) newKafka(opts KafkaOptions) (*Kafka, error) {
+	k := &Kafka{ports: map[Listener][]int{}, jvm: jvm{kdc: opts.KDC, benchmark: opts.Benchmark}}
+	var err error
+	if k.jvm.jars, err = fetchJars("kafka", []artifact{
+		{group: "org.apache.kafka", name: "kafka_2.13", version: kafkaVersion},
+		{group: "org.apache.kafka", name: "kafka-tools", version: kafkaVersion},
+		{group: "org.slf4j", name: "slf4j-simple", version: "1.7.36"},
+	}); err != nil {
+		return nil, err
+	}
+	if k.jvm.workDir, err = l.newDir("kafka"); err != nil {
+		return nil, err
+	}
+	for _, listener := range opts.listeners() {
+		if k.ports[listener], err = l.reservePorts(opts.Brokers); err != nil {
+			return nil, err
+		}
+	}
+	if k.ports[plain][0], err = choosePort(opts.Port, k.ports[plain][0]); err != nil {
+		return nil, err
+	}
+	k.Brokers = k.Addrs(plain)
+	return k, nil
+}
+
+// Addrs returns each broker's address for a listener that the options asked for.
+func (k *Kafka) Addrs(listener Listener) []string {
+	host := loopback
+	if listener == GSSAPI {
+		host = localhost
+	}
+	var addrs []string
+	for _, port := range k.ports[listener] {
+		addrs = append(addrs, address(host, port))
+	}
+	return addrs
+}
+
+// Tool runs a class of org.apache.kafka.tools, such as "consumer.group.ConsumerGroupCommand",
+// against the cluster, and returns its standard output.
+func (k *Kafka) Tool(class string, args ...string) (string, error) {
+	tool := k.jvm.command("org.apache.kafka.tools."+class, Properties{"org.slf4j.simpleLogger.defaultLogLevel": "error"})
+	return tool.with("--bootstrap-server", strings.Join(k.Brokers, ",")).with(args...).output()
+}
+
+func (k *Kafka) settings(id int) Properties {
+	var voters []string
+	for voter, addr := range k.Addrs(controller) {
+		voters = append(voters, fmt.Sprintf("%d@%s", voter, addr))
+	}
+	replicas := strconv.Itoa(min(len(k.Brokers), 3))
+	return k.listenerSettings(id).with(Properties{
+		"process.roles":                            "broker,controller",
+		"node.id":                                  strconv.Itoa(id),
+		"controller.quorum.voters":                 strings.Join(voters, ","),
+		"log.dirs":                                 filepath.Join(k.jvm.workDir, fmt.Sprintf("data-%d", id)),
+		"log.retention.ms":                         "-1",
+		"log.cleaner.dedupe.buffer.size":           "8388608",
+		"auto.create.topics.enable":                "false",
+		"message.max.bytes":                        maxBatchBytes,
+		"group.initial.rebalance.delay.ms":         "0",
+		"offsets.topic.num.partitions":             "1",
+		"offsets.topic.replication.factor":         replicas,
+		"transaction.state.log.num.partitions":     "1",
+		"transaction.state.log.replication.factor": replicas,
+		"transaction.state.log.min.isr":            "1",
+	})
+}
+
+// format writes a broker's settings and prepares its storage.
+func (k *Kafka) format(file string, settings Properties, withSCRAM bool) error {
+	if err := writeFiles(k.jvm.workDir, map[string]string{file: settings.file()}); err != nil {
+		return err
+	}
+	format := k.jvm.command("kafka.tools.StorageTool", nil).with("format", "--cluster-id", kafkaClusterID, "--config", file)
+	if withSCRAM {
+		account := fmt.Sprintf("=[name=%s,password=%s]", SASLUser, SASLPassword)
+		format = format.with("--add-scram", "SCRAM-SHA-256"+account, "--add-scram", "SCRAM-SHA-512"+account)
+	}
+	return format.run()
+}

@@ -1,0 +1,55 @@
+package lab
+
+import "testing"
+
+// StartKafka runs Kafka until the test ends.
+func StartKafka(tb testing.TB, opts KafkaOptions) *Kafka {
+	tb.Helper()
+	return startFor(tb, (*Lab).StartKafka, opts)
+}
+
+// StartHDFS runs HDFS until the test ends.
+func StartHDFS(tb testing.TB, opts HDFSOptions) *HDFS {
+	tb.Helper()
+	return startFor(tb, (*Lab).StartHDFS, opts)
+}
+
+// StartKDC runs a Kerberos realm until the test ends.
+func StartKDC(tb testing.TB, opts KDCOptions) *KDC {
+	tb.Helper()
+	return startFor(tb, (*Lab).StartKDC, opts)
+}
+
+// StartHive runs a Hive metastore until the test ends.
+func StartHive(tb testing.TB, opts HiveOptions) *Hive {
+	tb.Helper()
+	return startFor(tb, (*Lab).StartHive, opts)
+}
+
+// Python returns an interpreter that has the packages of test/readers/requirements.txt.
+func Python(tb testing.TB) string {
+	tb.Helper()
+	python, err := InstallPython()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return python
+}
+
+func startFor[Options, Service any](tb testing.TB, start func(*Lab, Options) (Service, error), opts Options) Service {
+	tb.Helper()
+	l, err := New()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() {
+		if err := l.Close(); err != nil {
+			tb.Errorf("close the lab: %v", err)
+		}
+	})
+	service, err := start(l, opts)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return service
+}
