@@ -11,7 +11,7 @@ const (
 	secondsPerCycle = 146097 * secondsPerDay
 	tableStart      = -5364662400                  // 1800-01-01, before any zone's first change
 	tableEnd        = 4133980800 + secondsPerCycle // one cycle after 2101-01-01, when only rules are left
-	never           = 1 << 50
+	never           = 1 << 61
 
 	indexShift = 24 // an index entry covers about half a year
 )

@@ -55,6 +55,12 @@ func (d *decimal) digit(place int) int64 {
 }
 
 func (d *decimal) number(from, to int) (n int64) {
+	if 0 <= from && from <= to && to <= len(d.whole) {
+		for _, c := range d.whole[from:to] {
+			n = n*10 + int64(c-'0')
+		}
+		return n
+	}
 	for place := from; place < to; place++ {
 		n = n*10 + d.digit(place)
 	}
@@ -80,7 +86,8 @@ func (d *decimal) time(unit epochUnit) (time.Time, error) {
 	if point-d.first > len("253402300799") {
 		return time.Time{}, errOutOfRange
 	}
-	seconds, nanos := d.number(d.first, point), d.number(point, point+9)
+	places := min(max(len(d.whole)+len(d.fraction)-point, 0), 9)
+	seconds, nanos := d.number(d.first, point), d.number(point, point+places)*int64(pow10(9-places))
 	if d.negative {
 		seconds, nanos = -seconds, -nanos
 	}

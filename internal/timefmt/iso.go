@@ -2,6 +2,8 @@ package timefmt
 
 import "bytes"
 
+const plainPattern = "yyyy-MM-dd HH:mm:ss"
+
 // readISO reads ISO 8601 and its everyday variants: slashes, a space for the T, no leading zeros.
 func (r *reading) readISO(text []byte) bool {
 	s := scanner{text: text}
@@ -17,10 +19,10 @@ func (r *reading) readISO(text []byte) bool {
 	return s.done()
 }
 
-// readPlain is a shortcut for what nearly every record starts with: 2024-03-01 09:00:00.
+// readPlain is a shortcut for what nearly every record starts with: plainPattern, or that with a T.
 func (r *reading) readPlain(s *scanner) bool {
 	t := s.text
-	if len(t) < len("2024-03-01 09:00:00") || t[4] != '-' || t[7] != '-' || t[10] != ' ' && t[10] != 'T' || t[13] != ':' || t[16] != ':' {
+	if len(t) < len(plainPattern) || t[4] != '-' || t[7] != '-' || t[10] != ' ' && t[10] != 'T' || t[13] != ':' || t[16] != ':' {
 		return false
 	}
 	century, yy := twoDigits(t[0], t[1]), twoDigits(t[2], t[3])
@@ -30,7 +32,7 @@ func (r *reading) readPlain(s *scanner) bool {
 		*r = reading{}
 		return false
 	}
-	s.pos = len("2024-03-01 09:00:00")
+	s.pos = len(plainPattern)
 	return true
 }
 

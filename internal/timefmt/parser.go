@@ -32,6 +32,7 @@ type format struct {
 	kind    formatKind
 	unit    epochUnit
 	pattern *Pattern
+	isPlain bool // the commonest pattern, which has a shortcut
 }
 
 type formatKind int
@@ -78,7 +79,7 @@ func parseFormat(name string) (format, error) {
 		return format{kind: epochFormat, unit: epochMicros}, nil
 	case lower == "epoch_nanos":
 		return format{kind: epochFormat, unit: epochNanos}, nil
-	case strings.ContainsAny(lower[:min(len(lower), 2)], "ionrtp") && isLetter(lower[0]): // a word, not a pattern
+	case isWord(lower):
 		return format{}, fmt.Errorf(`unknown format %q: write "auto", "iso8601", "epoch_seconds", "epoch_millis", "epoch_micros", "epoch_nanos" or a Java pattern`, name)
 	}
 	pattern, err := Compile(name)
@@ -88,7 +89,12 @@ func parseFormat(name string) (format, error) {
 	if !pattern.fields.namesInterval() || !pattern.fields.has(month|dayOfYear) {
 		return format{}, fmt.Errorf(`pattern %q does not give a date: it needs a year, a month and every unit down to its finest, as in "yyyy-MM-dd HH:mm:ss"`, name)
 	}
-	return format{kind: patternFormat, pattern: pattern}, nil
+	return format{kind: patternFormat, pattern: pattern, isPlain: name == plainPattern}, nil
+}
+
+// isWord reports a failed try at a format's name: its first letters could start no pattern.
+func isWord(lower string) bool {
+	return lower != "" && isLetter(lower[0]) && strings.ContainsAny(lower[:min(len(lower), 2)], "inoprt")
 }
 
 // Parse returns, in the parser's zone, the first reading of text that is within the bounds.
@@ -127,7 +133,7 @@ func (p *Parser) Check(t, now time.Time) error {
 
 func (p *Parser) read(f *format, text []byte, now time.Time) (time.Time, error) {
 	if f.kind == patternFormat {
-		return p.readPattern(f.pattern, text)
+		return p.readPattern(f, text)
 	}
 	if f.kind != epochFormat && !isLongNumber(text) {
 		var r reading
@@ -153,9 +159,12 @@ func isLongNumber(text []byte) bool { return len(text) > 8 && isDigit(text[4]) &
 
 // readPattern also takes an ISO time of which the pattern matches only the start, as SimpleDateFormat
 // does. It reads all of such a time, so that an offset at its end counts.
-func (p *Parser) readPattern(pattern *Pattern, text []byte) (time.Time, error) {
+func (p *Parser) readPattern(f *format, text []byte) (time.Time, error) {
 	var start, whole reading
-	switch length := pattern.read(text, &start); {
+	if s := (scanner{text: text}); f.isPlain && start.readPlain(&s) && s.done() && text[len("yyyy-MM-dd")] == ' ' {
+		return p.place(&start)
+	}
+	switch length := f.pattern.read(text, &start); {
 	case length == len(text):
 		return p.place(&start)
 	case length > 0 && whole.readISO(text) && whole.month == start.month:

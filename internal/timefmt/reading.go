@@ -25,9 +25,9 @@ func (r *reading) wall() int64 {
 // days counts from 1970-01-01. It takes years to start in March, which puts the leap day last.
 func (r *reading) days() int64 {
 	const daysUntil1970 = 719468
-	years, months := uint32(r.year), uint32(r.month-3) //nolint:gosec // both are small, and wrap back below
-	if r.month < 3 {
-		years, months = years-1, months+12
+	years, months := uint32(r.year-1), uint32(r.month+9)
+	if r.month >= 3 {
+		years, months = years+1, months-12
 	}
 	return int64(years*365+years/4-years/100+years/400+(153*months+2)/5) + int64(r.day-1) - daysUntil1970
 }

@@ -62,11 +62,12 @@ func (s *scanner) number(fewest, most int) (n int) {
 }
 
 func (s *scanner) digits() []byte {
-	start := s.pos
-	for s.atDigit() {
-		s.pos++
+	rest, n := s.text[s.pos:], 0
+	for n < len(rest) && isDigit(rest[n]) {
+		n++
 	}
-	return s.text[start:s.pos]
+	s.pos += n
+	return rest[:n]
 }
 
 // nanoseconds reads the digits after a decimal point. It never rounds up into the next second.
