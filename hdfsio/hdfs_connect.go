@@ -1,0 +1,149 @@
+package hdfsio
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"net"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/colinmarc/hdfs/v2"
+	krb "github.com/jcmturner/gokrb5/v8/client"
+
+	"bucketsink/internal/fault"
+)
+
+// connect tries each NameNode that times out once. The HDFS client itself moves on from one that
+// is down or a standby.
+func (c *cluster) connect(root string) (FS, error) {
+	if c.login != nil {
+		// Asked here first, because the HDFS client keeps only the text of a fault.
+		if _, err := c.login.Client(); err != nil {
+			return nil, err
+		}
+	}
+	for untried := len(c.nameNodes.addresses) - 1; ; untried-- {
+		files, err := c.connectOnce(root)
+		switch {
+		case err == nil:
+			return files, nil
+		case fault.IsFatal(err):
+			return nil, err
+		case c.login == nil && strings.Contains(err.Error(), "unexpected sequence number"):
+			return nil, fault.Config("the NameNode at %s wants Kerberos", c.nameNodes).
+				WithMend("set [kerberos], and set hdfs.conf_dir to a Hadoop config with hadoop.security.authentication=kerberos")
+		case untried == 0 || !isTimeout(err):
+			return nil, c.explain("connect to", root, err)
+		}
+	}
+}
+
+func (c *cluster) connectOnce(root string) (*hdfsFS, error) {
+	alive, abort := context.WithCancel(context.Background())
+	client, err := hdfs.NewClient(c.clientOptions(alive))
+	if err != nil {
+		abort()
+		return nil, err
+	}
+	files := &hdfsFS{cluster: c, root: root, client: client, alive: alive}
+	files.close = sync.OnceFunc(func() { // closing the HDFS client twice panics
+		abort()
+		_ = client.Close() // it can only say that its connection is closed already
+	})
+	if err := files.inspect(); err != nil {
+		files.close()
+		return nil, err
+	}
+	return files, nil
+}
+
+func (c *cluster) clientOptions(alive context.Context) hdfs.ClientOptions {
+	options := c.client
+	options.Addresses = c.nameNodes.byPromise()
+	options.NamenodeReadTimeout, options.NamenodeWriteTimeout = nameNodePatience, nameNodePatience
+	if c.login != nil {
+		options.KerberosClient = c.blankKerberosClient()
+	}
+	options.NamenodeDialFunc = func(_ context.Context, _, address string) (net.Conn, error) {
+		if err := c.refreshTickets(options.KerberosClient); err != nil {
+			return nil, err
+		}
+		return c.dialNameNode(alive, address)
+	}
+	options.DatanodeDialFunc = func(_ context.Context, _, address string) (net.Conn, error) {
+		conn, err := dial(alive, address)
+		if err != nil {
+			return nil, err
+		}
+		return &dataNodeConn{Conn: conn}, nil
+	}
+	return options
+}
+
+// blankKerberosClient has a name and no tickets: refreshTickets brings those.
+func (c *cluster) blankKerberosClient() *krb.Client {
+	name, realm, _ := strings.Cut(c.login.Options().Principal, "@")
+	return krb.NewWithPassword(name, realm, "", nil)
+}
+
+// refreshTickets overwrites the Kerberos client that the HDFS client keeps for life. That is safe
+// while it dials, because it uses the Kerberos client only just after, under the same lock.
+func (c *cluster) refreshTickets(kept *krb.Client) error {
+	if c.login == nil {
+		return nil
+	}
+	fresh, err := c.login.Client()
+	if err != nil {
+		return err
+	}
+	*kept = *fresh
+	return nil
+}
+
+func (c *cluster) dialNameNode(alive context.Context, address string) (net.Conn, error) {
+	if err := c.nameNodes.shunned(address); err != nil {
+		return nil, err
+	}
+	conn, err := dial(alive, address)
+	c.nameNodes.observe(address, err)
+	if err != nil {
+		return nil, err
+	}
+	return nameNodeConn{Conn: conn, address: address, peers: c.nameNodes}, nil
+}
+
+// inspect learns the cluster's defaults, and refuses an output that cannot hold parts.
+func (h *hdfsFS) inspect() error {
+	defaults, err := h.client.ServerDefaults()
+	if err != nil {
+		return err
+	}
+	h.blockSize, h.replication = defaults.BlockSize, cmp.Or(h.cluster.replication, defaults.Replication)
+
+	// An output that is not there yet will inherit from its nearest ancestor.
+	dir := h.root
+	info, err := h.client.Stat(dir)
+	for errors.Is(err, fs.ErrNotExist) && dir != "/" {
+		dir = path.Dir(dir)
+		info, err = h.client.Stat(dir)
+	}
+	switch {
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return errNotDirectory(h.cluster.url(dir))
+	case statusOf(info).GetEcPolicy() != nil:
+		return fault.Config("output.path: %s is erasure-coded, and files written there would be unreadable", h.cluster.url(dir)).
+			WithMend("make the output directory and run: hdfs ec -setPolicy -replicate -path %s", h.root)
+	default:
+		return nil
+	}
+}
+
+func statusOf(info fs.FileInfo) *hdfs.FileStatus {
+	status, _ := info.Sys().(*hdfs.FileStatus)
+	return status
+}

@@ -1,0 +1,70 @@
+package hdfsio
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+)
+
+const (
+	// cutPatience is when to copy instead: with a DataNode down, a recovery can stick until it returns.
+	cutPatience = 2 * time.Minute
+	// recoveryPatience spaces the calls of RecoverLease, since each starts the recovery anew.
+	recoveryPatience = 10 * time.Second
+
+	firstPoll = 100 * time.Millisecond
+	lastPoll  = 500 * time.Millisecond
+)
+
+var errStillOpen = errors.New("HDFS has not closed the file yet")
+
+type truncater interface {
+	Truncate(name string, length int64) (closed bool, err error)
+	RecoverLease(name string) (closed bool, err error)
+}
+
+func (h *hdfsFS) Cut(ctx context.Context, name string, length int64) error {
+	return h.cut(ctx, name, length, cutPatience)
+}
+
+func (h *hdfsFS) cut(ctx context.Context, name string, length int64, patience time.Duration) error {
+	inPlace, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := cutInPlace(inPlace, h.client, h.full(name), length)
+	if errors.Is(err, errStillOpen) && ctx.Err() == nil {
+		return replaceWithCopy(ctx, h, name, length)
+	}
+	return h.explain("cut", name, err)
+}
+
+// cutInPlace polls Truncate, whose answer says all. Stat is stale for an open file, and polling
+// RecoverLease during a truncate stalls other clients' recoveries.
+func cutInPlace(ctx context.Context, client truncater, name string, length int64) error {
+	var recovered time.Time
+	for pause := firstPoll; ctx.Err() == nil; pause = min(2*pause, lastPoll) {
+		closed, err := client.Truncate(name, length)
+		if isLeased(err) && time.Since(recovered) >= recoveryPatience {
+			recovered = time.Now()
+			_, err = client.RecoverLease(name)
+		}
+		switch {
+		case closed:
+			return nil
+		case errors.Is(err, fs.ErrInvalid):
+			return ErrShort
+		case err != nil && !isLeased(err):
+			return err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+	return fmt.Errorf("%w: %w", errStillOpen, ctx.Err())
+}
+
+func isLeased(err error) bool {
+	return isException(err, "AlreadyBeingCreatedException", "RecoveryInProgressException")
+}

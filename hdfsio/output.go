@@ -1,0 +1,131 @@
+package hdfsio
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"bucketsink/internal/fault"
+	"bucketsink/internal/kerberos"
+)
+
+const pathForms = "write hdfs://host:port/dir, hdfs://nameservice/dir, file:///dir or ./dir"
+
+// Options say where the output is and how to reach it.
+type Options struct {
+	Path        string
+	User        string // default: HADOOP_USER_NAME, then the login name
+	ConfDir     string // default: HADOOP_CONF_DIR, then HADOOP_HOME
+	Replication int    // 0: the cluster's
+
+	AllowUnencryptedRequests bool
+
+	// Kerberos is used only if the Hadoop config asks for it: it may be there for Kafka alone.
+	Kerberos *kerberos.Login
+}
+
+// Output is a job's output directory, on HDFS or on local disk. It is safe for concurrent use.
+type Output struct {
+	dir     string   // absolute and clean
+	cluster *cluster // nil for local disk
+}
+
+// Locate resolves the options, without the network. Its errors are made by fault.Config.
+// A path is taken literally, as Hadoop takes it: percent signs are not decoded.
+func Locate(options Options) (*Output, error) {
+	scheme, authority, dir := splitURL(options.Path)
+	first, _, _ := strings.Cut(options.Path, "/")
+	switch {
+	case options.Path == "":
+		return nil, fault.Config("output.path is not set").WithMend(pathForms)
+	case strings.Contains(authority, "@"):
+		return nil, fault.Config("output.path: a URL cannot hold a user or a password").WithMend("set hdfs.user")
+	case first == "." || first == "..", scheme == "file" && authority == "":
+		return locateLocal(dir)
+	case scheme == "hdfs", first == "":
+		return locateByHadoop(options)
+	case scheme == "viewfs":
+		return nil, errViewFS()
+	default:
+		return nil, fault.Config("output.path: %q is no HDFS or local directory", options.Path).WithMend(pathForms)
+	}
+}
+
+func splitURL(url string) (scheme, authority, dir string) {
+	scheme, rest, found := strings.Cut(url, "://")
+	if !found || strings.Contains(scheme, "/") {
+		return "", "", url
+	}
+	authority, dir, _ = strings.Cut(rest, "/")
+	return strings.ToLower(scheme), authority, "/" + dir
+}
+
+func errViewFS() error {
+	return fault.Config("output.path: viewfs mount tables are not supported").
+		WithMend("name the directory behind the mount: hdfs://nameservice/dir")
+}
+
+func errRoot() error {
+	return fault.Config("output.path names no directory").WithMend(pathForms)
+}
+
+func locateLocal(dir string) (*Output, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, fault.Config("output.path: %w", err)
+	}
+	if dir == "/" {
+		return nil, errRoot()
+	}
+	return &Output{dir: dir}, nil
+}
+
+// URL is the output's full name, the same however the config spelt it.
+func (o *Output) URL() string {
+	if o.IsLocal() {
+		return "file://" + o.dir
+	}
+	return o.cluster.url(o.dir)
+}
+
+// IsLocal reports whether the output is on local disk.
+func (o *Output) IsLocal() bool { return o.cluster == nil }
+
+// Connect returns a new client, and creates nothing. One lock serialises a client's calls to the
+// NameNode, so each subtask wants its own.
+func (o *Output) Connect() (FS, error) {
+	if !o.IsLocal() {
+		return o.cluster.connect(o.dir)
+	}
+	if info, err := os.Stat(o.dir); err == nil && !info.IsDir() {
+		return nil, errNotDirectory(o.URL())
+	}
+	return localFS{root: o.dir}, nil
+}
+
+func errNotDirectory(url string) error {
+	return fault.Config("output.path: %s is a file", url).WithMend("name a directory")
+}
+
+// Lock keeps other instances away from an output on local disk until unlock is called or the
+// process ends. On HDFS, which instances share, it does nothing.
+func (o *Output) Lock() (unlock func(), err error) {
+	if !o.IsLocal() {
+		return func() {}, nil
+	}
+	name := filepath.Join(o.dir, ".bucketsink", "lock")
+	if err := makeDirs(filepath.Dir(name)); err != nil {
+		return nil, fmt.Errorf("lock the output: %w", err)
+	}
+	file, err := openLocked(name, os.O_CREATE)
+	if errors.Is(err, errLocked) {
+		return nil, fault.GiveUp("another instance is writing to %s", o.URL()).
+			WithMend("stop it first: local disk serves one instance")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock the output: %w", err)
+	}
+	return func() { _ = closeLocked(file) }, nil // the file has no content to lose
+}
