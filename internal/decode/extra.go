@@ -1,0 +1,105 @@
+package decode
+
+import (
+	"strconv"
+
+	"bucketsink/internal/jsonscan"
+)
+
+// mark says how much of a value the columns have taken.
+type mark uint8
+
+const (
+	untaken mark = iota
+	opened       // the value, but not what is nested in it
+	whole
+)
+
+func (d *Decoder) mark(node jsonscan.Node, m mark) { d.marks[node] = max(d.marks[node], m) }
+
+// AppendExtra appends what is left over after Take as a JSON object, or nothing if nothing is.
+// Nested values keep their place, and an array element with nothing left becomes null.
+func (d *Decoder) AppendExtra(dst []byte) []byte {
+	if d.format.syntax == Delimited {
+		return d.appendExtraCells(dst)
+	}
+	return d.appendExtraOf(dst, jsonscan.Root)
+}
+
+func (d *Decoder) appendExtraOf(dst []byte, container jsonscan.Node) []byte {
+	if d.document.Kind(container) == jsonscan.Array {
+		return d.appendExtraElements(dst, container)
+	}
+	start := len(dst)
+	for member := range d.document.Children(container) {
+		if !d.mayHaveExtra(member) {
+			continue
+		}
+		withKey := append(append(append(dst, ','), d.document.RawKey(member)...), ':')
+		if withValue := d.appendExtraValue(withKey, member); len(withValue) > len(withKey) {
+			dst = withValue
+		} else {
+			dst = withValue[:len(dst)]
+		}
+	}
+	return enclose(dst, start, '{', '}')
+}
+
+func (d *Decoder) appendExtraElements(dst []byte, array jsonscan.Node) []byte {
+	start, some := len(dst), false
+	for element := range d.document.Children(array) {
+		dst = append(dst, ',')
+		before := len(dst)
+		if d.mayHaveExtra(element) {
+			dst = d.appendExtraValue(dst, element)
+		}
+		if len(dst) > before {
+			some = true
+		} else {
+			dst = append(dst, "null"...)
+		}
+	}
+	if !some {
+		return dst[:start]
+	}
+	return enclose(dst, start, '[', ']')
+}
+
+func (d *Decoder) mayHaveExtra(node jsonscan.Node) bool {
+	return d.marks[node] == untaken || d.marks[node] == opened && d.document.Kind(node) >= jsonscan.Object
+}
+
+func (d *Decoder) appendExtraValue(dst []byte, node jsonscan.Node) []byte {
+	if d.marks[node] == untaken {
+		return jsonscan.AppendOneLine(dst, d.document.Raw(node))
+	}
+	return d.appendExtraOf(dst, node)
+}
+
+// appendExtraCells names a cell by its index if input.columns does not. Such a cell holds nothing
+// to keep when it is empty, as after a separator that ends the line.
+func (d *Decoder) appendExtraCells(dst []byte) []byte {
+	start := len(dst)
+	for i, cell := range d.cells {
+		named := i < len(d.quotedColumns)
+		if d.marks[i] != untaken || !named && len(cell) == 0 {
+			continue
+		}
+		if dst = append(dst, ','); named {
+			dst = append(dst, d.quotedColumns[i]...)
+		} else {
+			dst = append(strconv.AppendInt(append(dst, '"'), int64(i), 10), '"')
+		}
+		dst = jsonscan.AppendQuoted(append(dst, ':'), cell)
+	}
+	return enclose(dst, start, '{', '}')
+}
+
+// enclose puts brackets around the items from start on, each of which follows a comma.
+func enclose(dst []byte, start int, opening, closing byte) []byte {
+	if len(dst) == start {
+		return dst
+	}
+	dst[start] = opening
+	return append(dst, closing)
+}

@@ -1,0 +1,159 @@
+// Package jsonscan validates a JSON text in one pass and notes where each of its values lies.
+// It accepts what encoding/json accepts, up to MaxDepth, and allocates only to grow its buffers.
+package jsonscan
+
+import (
+	"errors"
+	"math"
+)
+
+// MaxDepth is how deeply objects and arrays may nest.
+const MaxDepth = 200
+
+// The errors of Scan. They say nothing of the text.
+var (
+	ErrSyntax = errors.New("not valid JSON")
+	ErrDepth  = errors.New("JSON nested deeper than 200 levels")
+)
+
+// Kind is the type of a value.
+type Kind uint8
+
+// The kinds. Zero is none of them.
+const (
+	Null Kind = iota + 1
+	Bool
+	Number
+	String
+	Object
+	Array
+)
+
+// A Node is one value of a Document. Nodes are numbered in the order in which they start, so the
+// first child of a container is the node after it.
+type Node int32
+
+// Root is the outermost value. It is no container's child, so it also stands for "no member".
+const Root Node = 0
+
+type span struct{ from, to int32 }
+
+type entry struct {
+	key, text           span // both without quotes
+	next                Node // the node behind this one and all that it contains
+	kind                Kind
+	keyEscaped, escaped bool
+}
+
+// Document is a scanned text. The zero value is ready for Scan, which may be called again and again.
+type Document struct {
+	text      []byte
+	entries   []entry
+	unescaped []byte
+}
+
+// The steps of a scan return the index behind what they read, or one of these.
+const (
+	badSyntax = -1
+	tooDeep   = -2
+)
+
+// Scan reads text, which the document refers to until the next call.
+func (d *Document) Scan(text []byte) error {
+	d.text, d.entries, d.unescaped = text, append(d.entries[:0], entry{}), d.unescaped[:0]
+	if len(text) > math.MaxInt32 {
+		return ErrSyntax
+	}
+	switch end := d.value(skipSpace(text, 0), 0); {
+	case end == tooDeep:
+		return ErrDepth
+	case end == badSyntax || skipSpace(text, end) != len(text):
+		return ErrSyntax
+	}
+	return nil
+}
+
+// value reads the value at i into the last entry.
+func (d *Document) value(i, depth int) int {
+	text := d.text
+	if i >= len(text) {
+		return badSyntax
+	}
+	last := len(d.entries) - 1
+	e := &d.entries[last]
+	var end int
+	switch text[i] {
+	case '"':
+		end, e.escaped = stringEnd(text, i+1)
+		e.kind, e.text, e.next = String, span{int32(i + 1), int32(end - 1)}, Node(last+1)
+		return end
+	case '{':
+		e.kind = Object
+		end = d.members(i+1, depth+1)
+		e = &d.entries[last] // the entries may have moved
+	case '[':
+		e.kind = Array
+		end = d.elements(i+1, depth+1)
+		e = &d.entries[last]
+	case 't':
+		e.kind, end = Bool, wordEnd(text, i, "true")
+	case 'f':
+		e.kind, end = Bool, wordEnd(text, i, "false")
+	case 'n':
+		e.kind, end = Null, wordEnd(text, i, "null")
+	default:
+		e.kind, end = Number, numberEnd(text, i)
+	}
+	e.text, e.next = span{int32(i), int32(end)}, Node(len(d.entries))
+	return end
+}
+
+func (d *Document) members(i, depth int) int {
+	if depth > MaxDepth {
+		return tooDeep
+	}
+	text := d.text
+	if i = skipSpace(text, i); is(text, i, '}') {
+		return i + 1
+	}
+	for is(text, i, '"') {
+		end, escaped := stringEnd(text, i+1)
+		if end < 0 {
+			return end
+		}
+		d.entries = append(d.entries, entry{})
+		e := &d.entries[len(d.entries)-1]
+		e.key, e.keyEscaped = span{int32(i + 1), int32(end - 1)}, escaped
+		if i = skipSpace(text, end); !is(text, i, ':') {
+			return badSyntax
+		}
+		if i = d.value(skipSpace(text, i+1), depth); i < 0 {
+			return i
+		}
+		if i = skipSpace(text, i); !is(text, i, ',') {
+			return closing(text, i, '}')
+		}
+		i = skipSpace(text, i+1)
+	}
+	return badSyntax
+}
+
+func (d *Document) elements(i, depth int) int {
+	if depth > MaxDepth {
+		return tooDeep
+	}
+	text := d.text
+	if i = skipSpace(text, i); is(text, i, ']') {
+		return i + 1
+	}
+	for {
+		d.entries = append(d.entries, entry{})
+		if i = d.value(i, depth); i < 0 {
+			return i
+		}
+		if i = skipSpace(text, i); !is(text, i, ',') {
+			return closing(text, i, ']')
+		}
+		i = skipSpace(text, i+1)
+	}
+}

@@ -1,0 +1,73 @@
+package jsonscan
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// The letters that may follow a backslash, and what each stands for.
+const (
+	escapeLetters = `"\/bfnrt`
+	escapedBytes  = "\"\\/\b\f\n\r\t"
+)
+
+const notUTF8 = 0xFF
+
+func (d *Document) unescape(s span) []byte {
+	start := len(d.unescaped)
+	for rest := d.text[s.from:s.to]; ; {
+		at := bytes.IndexByte(rest, '\\')
+		if at < 0 {
+			d.unescaped = append(d.unescaped, rest...)
+			return d.unescaped[start:]
+		}
+		d.unescaped, rest = resolveEscape(append(d.unescaped, rest[:at]...), rest[at:])
+	}
+}
+
+// resolveEscape moves the escape that text starts with to dst.
+func resolveEscape(dst, text []byte) (resolved, rest []byte) {
+	unit, ok := codeUnit(text)
+	if !ok {
+		return append(dst, escapedBytes[strings.IndexByte(escapeLetters, text[1])]), text[2:]
+	}
+	if !utf16.IsSurrogate(unit) {
+		return utf8.AppendRune(dst, unit), text[6:]
+	}
+	second, _ := codeUnit(text[6:])
+	if pair := utf16.DecodeRune(unit, second); pair != utf8.RuneError {
+		return utf8.AppendRune(dst, pair), text[12:]
+	}
+	return append(dst, notUTF8), text[6:]
+}
+
+// AppendOneLine appends valid JSON without its line breaks and the indentation that follows them.
+// No string can hold a bare line break, so the meaning stays the same.
+func AppendOneLine(dst, text []byte) []byte {
+	for {
+		at := bytes.IndexAny(text, "\r\n")
+		if at < 0 {
+			return append(dst, text...)
+		}
+		dst, text = append(dst, text[:at]...), text[skipSpace(text, at):]
+	}
+}
+
+// AppendQuoted appends text as a JSON string. Bytes that are not UTF-8 are kept.
+func AppendQuoted(dst, text []byte) []byte {
+	const hex = "0123456789abcdef"
+	dst = append(dst, '"')
+	for _, c := range text {
+		switch {
+		case c == '"' || c == '\\':
+			dst = append(dst, '\\', c)
+		case c < ' ':
+			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&0xF])
+		default:
+			dst = append(dst, c)
+		}
+	}
+	return append(dst, '"')
+}

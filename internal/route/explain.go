@@ -1,0 +1,43 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"bucketsink/internal/decode"
+	"bucketsink/internal/record"
+)
+
+// Explanation is what would become of one record.
+type Explanation struct {
+	Tombstone bool
+	Bad       string // the reason, if the record is bad
+
+	// These are set for a good record.
+	Bucket record.Bucket
+	Time   time.Time   // in time.zone; zero if no time is used
+	Rows   record.Rows // one row, the caller's to keep: *record.Lines, or *schema.Columns for Parquet
+}
+
+// Explain routes one record, with no stop rules and no logging.
+func (r *Router) Explain(ctx context.Context, partition record.Partition, rec record.Record, now time.Time) (Explanation, error) {
+	if rec.Value == nil {
+		return Explanation{Tombstone: true}, nil
+	}
+	r.begin(&record.Batch{Partition: partition, Records: []record.Record{rec}}, now)
+	defer r.abandon()
+	to, t, err := r.write(ctx, &rec)
+	if bad, isBad := errors.AsType[*decode.Bad](err); isBad {
+		return Explanation{Bad: bad.Reason}, nil
+	}
+	if err != nil {
+		return Explanation{}, err
+	}
+	if r.plan.source != noTime {
+		t = t.In(r.plan.options.Time.Zone)
+	}
+	rows := to.chunk.Rows.Empty()
+	rows.Append(to.chunk.Rows)
+	return Explanation{Bucket: to.bucket, Time: t, Rows: rows}, nil
+}

@@ -1,0 +1,89 @@
+package route
+
+import (
+	"log/slog"
+	"maps"
+	"time"
+
+	"bucketsink/internal/decode"
+	"bucketsink/internal/fault"
+	"bucketsink/internal/record"
+)
+
+// maxLoggedReasons bounds the log and its memory where reasons name something from outside, such as a schema.
+const maxLoggedReasons = 1000
+
+// guard applies the rules that stop a job. What it counts in a batch stands only after commit.
+// A nil guard lets everything pass.
+type guard struct {
+	options *Options
+	log     *slog.Logger
+	logged  map[string]bool
+
+	badInARow, committedInARow int
+
+	hour              time.Time
+	values, newValues map[string]bool // the {field:…} values of this hour
+}
+
+func newGuard(options *Options, log *slog.Logger) *guard {
+	return &guard{options: options, log: log, logged: map[string]bool{}, values: map[string]bool{}, newValues: map[string]bool{}}
+}
+
+func (g *guard) begin(now time.Time) {
+	if g == nil {
+		return
+	}
+	g.badInARow = g.committedInARow
+	clear(g.newValues)
+	if hour := now.Truncate(time.Hour); !hour.Equal(g.hour) {
+		g.hour = hour
+		clear(g.values)
+	}
+}
+
+func (g *guard) commit() {
+	if g != nil {
+		g.committedInARow = g.badInARow
+		maps.Copy(g.values, g.newValues)
+	}
+}
+
+func (g *guard) noteGood() {
+	if g != nil {
+		g.badInARow = 0
+	}
+}
+
+func (g *guard) noteBad(bad *decode.Bad, partition record.Partition, offset int64) error {
+	if g == nil {
+		return nil
+	}
+	if g.options.BadRecords == "stop" {
+		return fault.Stop("%s: the record at offset %d is bad: %s", partition, offset, bad.Reason).
+			WithMend(`look at %s; or, to set such records aside and go on, set bad_records.action = "keep"`, bad.Key)
+	}
+	if g.badInARow++; g.options.StopAfter > 0 && g.badInARow >= g.options.StopAfter {
+		return fault.Stop("%s: %d bad records in a row, the last at offset %d: %s", partition, g.badInARow, offset, bad.Reason).
+			WithMend("look at %s; if the records really are bad, raise bad_records.stop_after, or set it to 0", bad.Key)
+	}
+	if !g.logged[bad.Reason] && len(g.logged) < maxLoggedReasons {
+		g.logged[bad.Reason] = true
+		g.log.Warn("bad record; more with this reason are only counted", "reason", bad.Reason,
+			"partition", partition.String(), "offset", offset, "action", g.options.BadRecords, "see", bad.Key)
+	}
+	return nil
+}
+
+func (g *guard) noteFieldValues(values string, partition record.Partition, offset int64) error {
+	if g == nil || values == "" || g.options.MaxFieldValues <= 0 || g.values[values] {
+		return nil
+	}
+	g.newValues[values] = true
+	if limit := g.options.MaxFieldValues; len(g.values)+len(g.newValues) > limit {
+		return fault.Stop("%s: with the record at offset %d, the fields in %q have had over %d values within an hour",
+			partition, offset, g.options.Bucket, limit).
+			WithMend("each value makes a directory: use a field with fewer in output.bucket, or raise output.max_field_values")
+	}
+	return nil
+}

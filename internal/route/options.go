@@ -1,0 +1,42 @@
+// Package route turns a batch of records into one chunk of rows for each bucket.
+package route
+
+import (
+	"context"
+	"time"
+
+	"bucketsink/internal/decode"
+	"bucketsink/internal/schema"
+)
+
+// Options are the settings that decide each record's bucket and row. An empty choice means the first listed.
+type Options struct {
+	Input  decode.Options
+	Time   TimeOptions
+	Bucket string // output.bucket
+	Table  string // hive.table
+
+	Newlines string // escape, keep or bad
+
+	Parquet bool
+	Schema  *schema.Schema // output.schema, or nil to ask Schemas
+	// Schemas is asked once by each router for each table or, with no Table, each topic.
+	// Route returns its error as it is.
+	Schemas     func(ctx context.Context, table, topic string) (*schema.Schema, error)
+	ExtraFields string // keep, drop or bad
+	Timestamps  string // int96, or int64, which holds nothing finer than a microsecond
+
+	BadRecords                string // keep, skip or stop
+	StopAfter, MaxFieldValues int    // 0: no limit
+}
+
+// TimeOptions are the settings of [time].
+type TimeOptions struct {
+	Zone      *time.Location // nil if unset
+	From      string         // kafka or clock; Field comes first
+	Field     string
+	Formats   []string
+	Round     time.Duration
+	Min       time.Time
+	MaxFuture time.Duration
+}

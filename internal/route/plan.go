@@ -1,0 +1,169 @@
+package route
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"bucketsink/internal/decode"
+	"bucketsink/internal/fault"
+	"bucketsink/internal/fill"
+	"bucketsink/internal/timefmt"
+)
+
+// Plan is the checked form of Options. It is immutable, and shared by the routers of all subtasks.
+type Plan struct {
+	options Options // with each choice in lower case
+	input   *decode.Format
+	bucket  template
+	table   template
+	levels  []level
+
+	source timeSource
+	parser *timefmt.Parser
+	grid   *timefmt.Grid // nil if no time is used
+
+	// fields are those of the bucket, and then time.field if it is read.
+	fields    []decode.Field
+	selection *decode.Selection
+
+	rules   fill.Rules
+	mapping *fill.Mapping // of output.schema
+}
+
+// Compile checks the options and reports all their faults at once. It does no I/O.
+func Compile(options Options) (*Plan, error) {
+	p := &Plan{options: options}
+	// Each step builds on the earlier ones, and copes with their having failed.
+	faults := []error{p.compileChoices(), p.compileInput(), p.compileBucket(), p.compileTable(), p.compileTime(), p.compileColumns()}
+	if err := errors.Join(flatten(faults)...); err != nil {
+		return nil, err
+	}
+	p.selection = decode.Select(p.fields)
+	return p, nil
+}
+
+func flatten(faults []error) (flat []error) {
+	for _, err := range faults {
+		if joined, ok := err.(interface{ Unwrap() []error }); ok {
+			flat = append(flat, flatten(joined.Unwrap())...)
+		} else {
+			flat = append(flat, err)
+		}
+	}
+	return flat
+}
+
+func (p *Plan) compileChoices() error {
+	o := &p.options
+	return errors.Join(
+		choose("time.from", &o.Time.From, "kafka", "clock"),
+		choose("output.newlines", &o.Newlines, "escape", "keep", "bad"),
+		choose("output.extra_fields", &o.ExtraFields, "keep", "drop", "bad"),
+		choose("output.timestamps", &o.Timestamps, "int96", "int64"),
+		choose("bad_records.action", &o.BadRecords, "keep", "skip", "stop"),
+	)
+}
+
+func choose(key string, value *string, choices ...string) error {
+	choice := strings.ToLower(cmp.Or(*value, choices[0]))
+	if !slices.Contains(choices, choice) {
+		return fault.Config("%s: %q is not a choice", key, *value).WithMend("use one of: %s", strings.Join(choices, ", "))
+	}
+	*value = choice
+	return nil
+}
+
+func (p *Plan) compileInput() (err error) {
+	p.input, err = decode.Compile(p.options.Input)
+	return err
+}
+
+func (p *Plan) compileBucket() error {
+	text := p.options.Bucket
+	if len(text) > 1 {
+		text = strings.TrimSuffix(text, "/")
+	}
+	var err error
+	p.bucket, err = parseTemplate("output.bucket", text)
+	p.levels = p.bucket.levels()
+	faults := []error{err, checkLiterals(p.bucket), checkLevels(p.levels)}
+	for i := range p.bucket {
+		if s := &p.bucket[i]; s.kind == fieldSegment {
+			field, err := p.input.Field("output.bucket", s.text)
+			s.slot, p.fields, faults = len(p.fields), append(p.fields, field), append(faults, err)
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (p *Plan) compileTime() error {
+	o := p.options.Time
+	var faults []error
+	var err error
+	if p.parser, err = timefmt.NewParser(o.Formats, o.Zone, o.Min, o.MaxFuture); err != nil {
+		faults = append(faults, fault.Config("time.format: %w", err).WithMend(`mend it, or use "auto" for ISO 8601 and epochs`))
+	}
+	if o.Round < 0 || o.Round > 24*time.Hour {
+		faults = append(faults, fault.Config("time.round: %s is not within a day", o.Round).
+			WithMend(`use a step such as "5m", or a coarser pattern in output.bucket`))
+	}
+	var field decode.Field
+	if o.Field != "" {
+		field, err = p.input.Field("time.field", o.Field)
+		faults = append(faults, err)
+	}
+	if p.bucket.has(timeSegment) {
+		faults = append(faults, p.useTime(field))
+	}
+	return errors.Join(faults...)
+}
+
+func (p *Plan) useTime(field decode.Field) error {
+	o := p.options.Time
+	switch {
+	case o.Field != "" && !field.IsTimestamp():
+		p.source, p.fields = fromField, append(p.fields, field)
+	case o.Field == "" && o.From == "clock":
+		p.source = fromClock
+	default:
+		p.source = fromKafka
+	}
+	if o.Zone == nil {
+		return fault.Config("time.zone: output.bucket uses a time, so a zone is needed").
+			WithMend(`set it to a zone such as "Asia/Shanghai", "+08:00", "UTC" or "local"`)
+	}
+	p.grid = timefmt.NewGrid(o.Zone, o.Round, p.bucket.patterns()...)
+	return nil
+}
+
+func (p *Plan) compileColumns() (err error) {
+	o := p.options
+	if !o.Parquet {
+		return nil
+	}
+	if p.input.Syntax() == decode.Raw {
+		return fault.Config("input.format: raw records have no fields to put into Parquet columns").
+			WithMend(`set it to "json", "delimited" or "avro", or set output.format = "text"`)
+	}
+	p.rules = fill.Rules{Input: p.input, Zone: o.Time.Zone, ExtraFields: o.ExtraFields, Microseconds: o.Timestamps == "int64"}
+	if p.parser != nil {
+		p.rules.TimeFormats = o.Time.Formats
+	}
+	switch {
+	case o.Schema != nil:
+		p.mapping, err = fill.Compile(o.Schema, p.rules)
+	case o.Schemas == nil:
+		err = fault.Config("output.schema: Parquet needs columns").
+			WithMend(`list them like ["id bigint", "name string"], or set hive.table to take the table's`)
+	}
+	return err
+}
+
+// NamesInterval tells whether the template's time parts name one interval.
+func (p *Plan) NamesInterval() bool { return p.grid != nil && p.grid.IsInterval() }
+
+// FollowsClock tells whether buckets depend on processing time.
+func (p *Plan) FollowsClock() bool { return p.source == fromClock }

@@ -1,0 +1,179 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"bucketsink/internal/decode"
+	"bucketsink/internal/record"
+)
+
+// Routed is what became of a batch.
+type Routed struct {
+	// Chunks has one chunk for each bucket, in the order of the records. Kept bad records are
+	// *record.Lines in the bucket record.BadDir. The slice is valid until the router's next call.
+	Chunks []*record.Chunk
+	// Latest is the greatest time of a good record that is not ahead of now; zero if there is none.
+	Latest time.Time
+	// Records counts the good records, and Bytes their values.
+	Records, Bytes, Bad, Tombstones int
+}
+
+// Router routes the batches of one subtask. It is not safe for concurrent use.
+type Router struct {
+	plan    *Plan
+	guard   *guard // nil in a quiet router
+	decoder *decode.Decoder
+	values  []decode.Value // of the plan's fields
+	span    span
+	dir     []byte
+
+	targets    map[string]*target
+	sameAsLast *target // the target of the span, if no field has a say
+	bad        target
+	text       *shape
+	columns    map[string]*shape // by table, or by topic
+
+	// These belong to the batch being routed.
+	batch         *record.Batch
+	now           time.Time
+	timestampsFit bool
+	opened        []*target
+	routed        Routed
+}
+
+// NewRouter makes a router that obeys the stop rules, and logs the first bad record of each reason.
+func (p *Plan) NewRouter(log *slog.Logger) *Router {
+	r := p.NewQuietRouter()
+	r.guard = newGuard(&p.options, log)
+	return r
+}
+
+// NewQuietRouter makes a router that neither stops nor logs, to see what became or would become of records.
+func (p *Plan) NewQuietRouter() *Router {
+	return &Router{
+		plan:    p,
+		decoder: p.input.NewDecoder(),
+		values:  make([]decode.Value, len(p.fields)),
+		span:    span{texts: make([][]byte, len(p.bucket))},
+		targets: map[string]*target{},
+		bad:     target{bucket: record.Bucket{Dir: record.BadDir}},
+		text:    &shape{pool: newPool(&record.Lines{})},
+		columns: map[string]*shape{},
+	}
+}
+
+// Route copies the records of a batch into chunks, and does not release the batch.
+// After an error it is as if it had not been called, so the same batch can be tried again.
+func (r *Router) Route(ctx context.Context, batch *record.Batch, now time.Time) (Routed, error) {
+	r.begin(batch, now)
+	r.guard.begin(now)
+	for i := range batch.Records {
+		if err := r.route(ctx, &batch.Records[i]); err != nil {
+			r.abandon()
+			return Routed{}, err
+		}
+	}
+	r.guard.commit()
+	return r.finish(), nil
+}
+
+func (r *Router) begin(batch *record.Batch, now time.Time) {
+	if len(r.targets) > maxTargets {
+		r.targets = map[string]*target{}
+	}
+	clear(r.routed.Chunks)
+	r.routed = Routed{Chunks: r.routed.Chunks[:0]}
+	r.batch, r.now, r.sameAsLast = batch, now, nil
+	r.timestampsFit = r.plan.source == fromKafka && r.allTimestampsFit(batch.Records)
+}
+
+func (r *Router) route(ctx context.Context, rec *record.Record) error {
+	if rec.Value == nil {
+		r.routed.Tombstones++
+		return nil
+	}
+	to, t, err := r.write(ctx, rec)
+	if err != nil {
+		return r.reject(rec, err)
+	}
+	r.routed.Records++
+	r.routed.Bytes += len(rec.Value)
+	if t.After(r.routed.Latest) && !t.After(r.now) {
+		r.routed.Latest = t
+	}
+	r.guard.noteGood()
+	if to.hasRows {
+		return nil
+	}
+	to.hasRows, to.chunk.FirstOffset = true, rec.Offset
+	return r.guard.noteFieldValues(to.fieldValues, r.batch.Partition, rec.Offset)
+}
+
+// write adds a record's row to the chunk of its bucket, or adds nothing.
+func (r *Router) write(ctx context.Context, rec *record.Record) (to *target, t time.Time, err error) {
+	if err = r.decoder.Decode(ctx, r.batch.Partition, rec); err != nil {
+		return nil, t, err
+	}
+	if len(r.values) > 0 {
+		r.decoder.Find(r.plan.selection, r.values)
+	}
+	if t, err = r.timeOf(rec); err != nil {
+		return nil, t, err
+	}
+	if to, err = r.targetOf(t); err != nil {
+		return nil, t, err
+	}
+	if r.plan.options.Parquet {
+		return to, t, r.writeColumns(ctx, to)
+	}
+	return to, t, r.writeLine(to)
+}
+
+func (r *Router) reject(rec *record.Record, err error) error {
+	bad, isBad := errors.AsType[*decode.Bad](err)
+	if !isBad {
+		return err
+	}
+	r.routed.Bad++
+	if err := r.guard.noteBad(bad, r.batch.Partition, rec.Offset); err != nil || r.plan.options.BadRecords != "keep" {
+		return err
+	}
+	if r.bad.chunk == nil {
+		r.open(&r.bad, r.text)
+		r.bad.hasRows, r.bad.chunk.FirstOffset = true, rec.Offset
+	}
+	return appendBadRecord(r.bad.chunk.Rows.(*record.Lines), r.batch.Partition, rec, bad.Reason)
+}
+
+func (r *Router) open(to *target, s *shape) {
+	to.shape, to.chunk = s, s.pool.take(int(to.share*float64(len(r.batch.Records))))
+	to.chunk.Bucket, to.chunk.Partition = to.bucket, r.batch.Partition
+	r.opened = append(r.opened, to)
+}
+
+// finish hands out the chunks that have rows.
+func (r *Router) finish() Routed {
+	for _, to := range r.opened {
+		if to.hasRows {
+			to.share = float64(to.chunk.Rows.Size()) / float64(len(r.batch.Records))
+			r.routed.Chunks = append(r.routed.Chunks, to.shape.pool.fit(to.chunk))
+			to.chunk = nil
+		}
+	}
+	r.abandon()
+	return r.routed
+}
+
+// abandon releases the chunks that were not handed out.
+func (r *Router) abandon() {
+	for _, to := range r.opened {
+		if to.chunk != nil {
+			to.chunk.Release()
+		}
+		to.chunk, to.hasRows = nil, false
+	}
+	r.opened, r.batch = r.opened[:0], nil
+}
