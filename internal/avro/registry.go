@@ -1,0 +1,146 @@
+// Package avro turns Avro records in Confluent's wire format into JSON, with a schema registry.
+package avro
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"bucketsink/internal/fault"
+	"bucketsink/internal/schema"
+)
+
+const (
+	requestTimeout = 5 * time.Second
+	latestVersion  = -1
+)
+
+// RegistryOptions say how to reach a schema registry.
+type RegistryOptions struct {
+	URL    string // may hold user:password@, for basic authentication
+	CAFile string // PEM certificates to trust for https, in place of the system's
+}
+
+// Registry fetches and caches schemas. It is safe for concurrent use.
+type Registry struct {
+	address string // the URL without its credentials
+	client  *sr.Client
+	cache   cache
+}
+
+// NewRegistry reads the CA file, but does not connect.
+func NewRegistry(options RegistryOptions) (*Registry, error) {
+	// No error may quote the URL: where it is malformed, there is no telling which part is the password.
+	address, err := url.Parse(options.URL)
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" ||
+		address.RawQuery != "" || address.Fragment != "" || strings.ContainsAny(address.Host+address.Path, "@,") {
+		return nil, errors.New("input.schema_registry: write one URL like http://registry:8081 or " +
+			"https://user:password@registry, with %XX for special characters in the password")
+	}
+	client, err := newHTTPClient(options.CAFile)
+	if err != nil {
+		return nil, err
+	}
+	settings := []sr.ClientOpt{sr.HTTPClient(client), sr.UserAgent("bucketsink")}
+	if address.User != nil {
+		password, _ := address.User.Password()
+		settings = append(settings, sr.BasicAuth(address.User.Username(), password))
+		address.User = nil
+	}
+	r := &Registry{address: strings.TrimRight(address.String(), "/")}
+	if r.client, err = sr.NewClient(append(settings, sr.URLs(r.address))...); err != nil {
+		return nil, r.outage("set up the client", err)
+	}
+	return r, nil
+}
+
+func newHTTPClient(caFile string) (*http.Client, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if caFile != "" {
+		certificates, err := os.ReadFile(caFile)
+		if err != nil {
+			return nil, fmt.Errorf("read the schema registry's CA file: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(certificates) {
+			return nil, fmt.Errorf("the schema registry's CA file %s holds no PEM certificate", caFile)
+		}
+	}
+	// Requests are rare, so a connection is not worth keeping.
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableKeepAlives: true}
+	return &http.Client{Transport: transport, Timeout: requestTimeout}, nil
+}
+
+// LatestColumns maps the latest schema of the subject TOPIC-value to Hive's types. An error made
+// with package fault says that the subject gives no columns; any other is an outage.
+func (r *Registry) LatestColumns(ctx context.Context, topic string) (*schema.Schema, error) {
+	subject := topic + "-value"
+	unusable := func(reason error) error {
+		return fault.Config("take columns from subject %q of the schema registry %s: %w", subject, r.address, reason).
+			WithMend("list the columns in output.schema")
+	}
+	latest, err := r.client.SchemaByVersion(ctx, subject, latestVersion)
+	if isNotFound(err, sr.ErrSubjectNotFound) {
+		return nil, unusable(errors.New("there is no such subject"))
+	} else if err != nil {
+		return nil, r.outage(fmt.Sprintf("get subject %q", subject), err)
+	}
+	root, err := r.compile(ctx, latest.Schema)
+	if bad, ok := errors.AsType[*BadRecord](err); ok {
+		return nil, unusable(bad)
+	} else if err != nil {
+		return nil, err
+	}
+	columns, err := columnsOf(root)
+	if err != nil {
+		return nil, unusable(err)
+	}
+	return columns, nil
+}
+
+// schemaByID gives a *BadRecord where the registry answers that there is no Avro schema of this id.
+func (r *Registry) schemaByID(ctx context.Context, id uint32) (*node, error) {
+	if known, ok := r.cache.get(id); ok {
+		return known.root, known.err
+	}
+	root, err := r.fetch(ctx, int(id))
+	if _, bad := errors.AsType[*BadRecord](err); err == nil || bad {
+		r.cache.put(id, root, err)
+	}
+	return root, err
+}
+
+func (r *Registry) fetch(ctx context.Context, id int) (*node, error) {
+	stored, err := r.client.SchemaByID(ctx, id)
+	if isNotFound(err, sr.ErrSchemaNotFound) {
+		return nil, &BadRecord{Reason: "the registry has no schema with the record's id"}
+	} else if err != nil {
+		return nil, r.outage("get a record's schema", err)
+	}
+	return r.compile(ctx, stored)
+}
+
+// isNotFound asks for the registry's own code. A bare 404 may come from a proxy or a wrong URL.
+func isNotFound(err error, kind *sr.Error) bool {
+	reply, ok := errors.AsType[*sr.ResponseError](err)
+	return ok && reply.StatusCode == http.StatusNotFound && reply.ErrorCode == kind.Code
+}
+
+// outage leaves out the body of a reply, in which a proxy may echo the credentials.
+func (r *Registry) outage(action string, err error) error {
+	if reply, ok := errors.AsType[*sr.ResponseError](err); ok {
+		err = fmt.Errorf("status %d %s (error code %d)", reply.StatusCode, http.StatusText(reply.StatusCode), reply.ErrorCode)
+		if reply.StatusCode < http.StatusInternalServerError {
+			err = fmt.Errorf("%w: check the address, user and password in input.schema_registry", err)
+		}
+	}
+	return fmt.Errorf("schema registry %s: %s: %w", r.address, action, err)
+}
