@@ -66,7 +66,7 @@ func (e *Encoder) Seal() error {
 		return e.err
 	}
 	start := e.Size()
-	err := e.with(func(*workspace) error { return e.file.FlushWithFooter() })
+	err := e.with(func(*workspace) error { return e.writeFooter() })
 	e.unsealed, e.footer = false, e.Size()-start
 	return err
 }
@@ -147,6 +147,23 @@ func (e *Encoder) writeRowGroup(space *workspace, s *schema.Schema, leaves []sch
 	e.ratio = float64(e.Size()-start) / float64(sizeOf(leaves))
 	e.unsealed, e.stale, e.footer = true, e.stale+e.footer, 0
 	return err
+}
+
+// writeFooter first drops each least value whose greatest was too long to keep, and the other way
+// round. The library keeps the half, and a reader could take the missing one for an empty string.
+func (e *Encoder) writeFooter() error {
+	footer, err := e.file.FileMetadata() // it shares its row groups with the writer
+	if err != nil {
+		return err
+	}
+	for _, group := range footer.RowGroups {
+		for _, chunk := range group.Columns {
+			if stats := chunk.MetaData.Statistics; stats != nil && (stats.MinValue == nil || stats.MaxValue == nil) {
+				stats.MinValue, stats.MaxValue = nil, nil
+			}
+		}
+	}
+	return e.file.FlushWithFooter()
 }
 
 func (e *Encoder) open(s *schema.Schema) (err error) {
