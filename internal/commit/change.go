@@ -119,8 +119,8 @@ func (s *Store) writeLayout(dir string, layout *Layout, checkpoints []Checkpoint
 	return s.write(path.Join(dir, layoutFile), layout)
 }
 
-// SweepDrafts deletes what dead builders left of layouts up to this one. Those can no longer win.
-func (s *Store) SweepDrafts(inPlace *Layout) error {
+// SweepDrafts deletes what dead builders left of layouts up to the one in place. Those can no longer win.
+func (s *Store) SweepDrafts(inPlace int) error {
 	listing, err := s.files.List(StateDir)
 	if err != nil {
 		return err
@@ -128,7 +128,7 @@ func (s *Store) SweepDrafts(inPlace *Layout) error {
 	for _, entry := range listing {
 		rest, isDraft := strings.CutPrefix(entry.Name, draftPrefix)
 		digits, _, _ := strings.Cut(rest, "-")
-		if number, err := strconv.Atoi(digits); !isDraft || err != nil || number > inPlace.Number {
+		if number, err := strconv.Atoi(digits); !isDraft || err != nil || number > inPlace {
 			continue
 		}
 		if err := s.files.Remove(path.Join(StateDir, entry.Name)); err != nil {

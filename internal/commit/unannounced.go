@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"bucketsink/internal/record"
 )
@@ -47,4 +48,14 @@ func (l *Ledger) Announced(registered, finished []Unannounced) {
 			delete(l.unannounced, entry.Bucket.Dir)
 		}
 	}
+}
+
+// SaveAnnounced saves what Announced has changed, for a subtask that will take no further checkpoint.
+func (l *Ledger) SaveAnnounced(now time.Time) error {
+	last := *l.saved
+	last.Unannounced = l.unannounced.list()
+	if slices.Equal(last.Unannounced, l.saved.Unannounced) {
+		return nil
+	}
+	return l.save(&last, now)
 }

@@ -1,0 +1,79 @@
+package actors
+
+import (
+	"context"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"bucketsink/hdfsio"
+	"bucketsink/internal/announce"
+	"bucketsink/internal/commit"
+	"bucketsink/messages"
+)
+
+const announceRetry = time.Second
+
+// announcer registers a subtask's partitions and writes its markers.
+// It is an actor of its own so that a metastore that hangs never holds up the landing.
+type announcer struct {
+	announce.Announcer
+	life context.Context
+}
+
+func (a *announcer) Receive(ctx actor.Context) {
+	if ask, ok := ctx.Message().(messages.Announce); ok {
+		result, err := a.Announce(a.life, ask.Entries, ask.Through)
+		ctx.Send(ctx.Parent(), messages.Announced{Result: result, Err: err})
+	}
+}
+
+// announcing is a subtask's side of the exchange with its announcer. One round runs at a time.
+type announcing struct {
+	announcer  *actor.PID
+	busy       bool
+	concluding bool
+	lastRound  bool // the round under way began after Conclude
+}
+
+func (s *subtask) spawnAnnouncer(ctx actor.Context, files hdfsio.FS, store *commit.Store) {
+	s.announcer = ctx.SpawnPrefix(props(&announcer{
+		Announcer: announce.Announcer{Options: s.job.Announce, Files: files, Store: store, Layout: s.assigned.Layout},
+		life:      s.life,
+	}), "announcer")
+}
+
+func (s *subtask) announce(ctx actor.Context) {
+	if !s.busy {
+		s.busy, s.lastRound = true, s.concluding
+		ctx.Send(s.announcer, messages.Announce{Entries: s.ledger.Unannounced(), Through: s.ledger.Saved().DoneThrough})
+	}
+}
+
+func (s *subtask) conclude(ctx actor.Context) {
+	s.concluding = true
+	s.announce(ctx)
+}
+
+func (s *subtask) takeAnnounced(ctx actor.Context, announced messages.Announced) {
+	s.busy = false
+	s.ledger.Announced(announced.Registered, announced.Finished)
+	s.job.Board.MarkedBuckets.Add(int64(announced.Marked))
+	s.job.Board.Health.Report(s.announceTrouble(), announced.Err)
+	if len(announced.Finished) > 0 {
+		s.progressed()
+	}
+	switch {
+	case !s.concluding:
+	case !s.lastRound:
+		s.announce(ctx)
+	case announced.Err != nil && s.job.Once != nil:
+		// A scheduler takes exit code 0 to mean that the partitions are there.
+		s.timers.arm(ctx, announceRetry, messages.Conclude{})
+	default:
+		must(s.ledger.SaveAnnounced(time.Now()))
+		ctx.Request(ctx.Parent(), messages.Concluded{})
+	}
+}
+
+func (s *subtask) announceTrouble() string { return subtaskTrouble(s.number) + ", announcing buckets" }

@@ -1,0 +1,74 @@
+// Package actors runs a job: who does what, and when.
+//
+//	supervisor ─┬─ coordinator                 the group and the layout
+//	            └─ subtask ─┬─ bucket ...      a part counter and a part in progress each
+//	                        └─ announcer       Hive partitions and done markers
+//
+// No actor is ever restarted in place, since that would drop the message that failed and keep the
+// rest. A failure takes its whole subtask down, and a new one takes over from the checkpoint.
+package actors
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"bucketsink/hdfsio"
+	"bucketsink/internal/announce"
+	"bucketsink/internal/coordinate"
+	"bucketsink/internal/done"
+	"bucketsink/internal/format"
+	"bucketsink/internal/kafka"
+	"bucketsink/internal/metrics"
+	"bucketsink/internal/roll"
+	"bucketsink/internal/route"
+	"bucketsink/messages"
+)
+
+// Job is all that the actors need. They do not change it.
+type Job struct {
+	*coordinate.Job
+	Instance string                    // names this process in its checkpoints
+	Connect  func() (hdfsio.FS, error) // a new client of the output
+	Board    *metrics.Board
+
+	SkipMissing bool
+	Routing     *route.Plan
+
+	Format                 format.Format
+	PartPrefix, PartSuffix string
+	Roll                   roll.Policy
+	RollCheckInterval      time.Duration
+	CheckpointInterval     time.Duration
+
+	Done     done.Options
+	Announce announce.Options
+
+	Memory          int
+	MaxOpenFiles    int
+	ShutdownTimeout time.Duration
+
+	Once *Once // nil to run until told to stop
+}
+
+// Once bounds a run.
+type Once struct {
+	Until    kafka.Point
+	Patience time.Duration // how long it may go without progress
+}
+
+// Run runs a job until it is complete or must stop. Cancelling ctx has it finish its files first.
+func Run(ctx context.Context, job *Job) error {
+	// The actors log their own failures. The library would add dead letters, records and all.
+	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
+		return slog.New(slog.DiscardHandler)
+	}))
+	defer system.Shutdown()
+
+	ended := make(chan error, 1)
+	pid := system.Root.Spawn(props(newSupervisor(job, ended)))
+	defer context.AfterFunc(ctx, func() { system.Root.Send(pid, messages.Shutdown{}) })()
+	return <-ended
+}

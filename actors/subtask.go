@@ -1,0 +1,191 @@
+package actors
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"bucketsink/hdfsio"
+	"bucketsink/internal/commit"
+	"bucketsink/internal/format"
+	"bucketsink/internal/kafka"
+	"bucketsink/internal/metrics"
+	"bucketsink/internal/part"
+	"bucketsink/internal/record"
+	"bucketsink/messages"
+)
+
+const (
+	showInterval = time.Second
+	// proofInterval is how soon a respawned subtask checkpoints, which shows that it works again.
+	proofInterval = 2 * time.Second
+	badSuffix     = ".json"
+)
+
+// subtask routes its partitions' batches to its buckets, and commits its offsets together with their parts.
+type subtask struct {
+	job      *Job
+	number   int
+	assigned messages.Assigned
+	life     context.Context // ends when the supervisor gives the subtask up
+	watchdog *watchdog
+	slots    *part.Slots
+	log      *slog.Logger
+	timers   timers
+	onTrial  bool // its predecessor failed, and it has yet to complete a checkpoint
+
+	ledger  *commit.Ledger
+	buckets *buckets
+	intake
+	checkpointing
+	announcing
+}
+
+func (s *subtask) Receive(ctx actor.Context) {
+	if _, stopping := ctx.Message().(*actor.Stopping); stopping {
+		s.stop()
+	}
+	if s.life.Err() != nil {
+		return // messages keep coming while the buckets stop
+	}
+	switch message := ctx.Message().(type) {
+	case *actor.Started:
+		s.start(ctx)
+	case messages.Share:
+		s.share(ctx, message.Memory)
+	case messages.Partitions:
+		s.notePartitions(message.All)
+	case messages.Fetched:
+		s.waiting = append(s.waiting, message.Batch)
+	case messages.RouteTick:
+		s.routeBlocked = false
+	case messages.Wrote:
+		s.wrote(ctx, message)
+	case messages.RollTick:
+		s.roll(ctx)
+	case messages.CheckpointTick:
+		s.beginCheckpoint(ctx)
+	case messages.Report:
+		s.takeReport(ctx, message)
+	case messages.Published:
+		s.takePublished(ctx, message)
+	case messages.Announced:
+		s.takeAnnounced(ctx, message)
+	case messages.Finish:
+		s.finish(ctx)
+	case messages.Conclude:
+		s.conclude(ctx)
+	case messages.ShowTick:
+		s.show(ctx)
+	}
+	s.routeWaiting(ctx)
+}
+
+// HandleFailure implements actor.SupervisorStrategy: a failing bucket takes its subtask down.
+func (s *subtask) HandleFailure(_ *actor.ActorSystem, family actor.Supervisor, _ *actor.PID, _ *actor.RestartStatistics, reason, _ any) {
+	family.EscalateFailure(reason, nil)
+}
+
+func (s *subtask) start(ctx actor.Context) {
+	s.job.Board.Show(metrics.Subtask{Number: s.number, Phase: metrics.TakingOver})
+	began := time.Now()
+	files, err := s.watchdog.connect(s.life, s.job)
+	must(err)
+	store := commit.NewStore(files)
+	s.ledger, err = store.TakeOver(s.life, s.assigned.Layout, s.number, s.job.Instance, began)
+	must(err)
+
+	level, firstCheckpoint := slog.LevelInfo, s.job.CheckpointInterval
+	if s.onTrial {
+		level, firstCheckpoint = slog.LevelDebug, min(firstCheckpoint, proofInterval)
+	}
+	s.log.Log(s.life, level, "took over", "epoch", s.ledger.Owner().Epoch(), "took", time.Since(began).Round(time.Millisecond))
+	s.checkpointed, s.lateThrough = time.Now(), s.ledger.Saved().DoneThrough
+	s.prepareBuckets(files)
+	s.spawnAnnouncer(ctx, files, store)
+	s.startReading(ctx)
+	s.timers.arm(ctx, firstCheckpoint, messages.CheckpointTick{})
+	s.timers.arm(ctx, s.job.RollCheckInterval, messages.RollTick{})
+	s.show(ctx)
+}
+
+func (s *subtask) prepareBuckets(files hdfsio.FS) {
+	good := part.Options{
+		Files: files, Owner: s.ledger.Owner(), Slots: s.slots,
+		Format: s.job.Format, Prefix: s.job.PartPrefix, Suffix: s.job.PartSuffix, Roll: s.job.Roll,
+	}
+	lines, err := format.New(format.Options{Format: "text"})
+	must(err)
+	bad := good
+	bad.Format, bad.Suffix = lines, badSuffix
+	s.buckets.newActor = func(b record.Bucket) *bucket {
+		options := &good
+		if b.Dir == record.BadDir {
+			options = &bad
+		}
+		return &bucket{dir: b.Dir, parts: part.NewBucket(options, b), life: s.life, log: s.log}
+	}
+}
+
+func (s *subtask) startReading(ctx actor.Context) {
+	from := map[record.Partition]record.Position{}
+	for partition, progress := range s.ledger.Saved().Partitions {
+		from[partition] = progress.Position
+	}
+	root, supervisor, send := ctx.ActorSystem().Root, ctx.Parent(), mailbox(ctx)
+	s.router = s.job.Routing.NewRouter(s.log)
+	s.reader = s.job.Kafka.Read(kafka.ReadOptions{
+		Mine: func(partition record.Partition) bool { return s.assigned.Layout.SubtaskOf(partition) == s.number },
+		From: from, Until: s.assigned.Until, SkipMissing: s.job.SkipMissing, Credit: s.buckets.credit(),
+		OnPartitions: func(all []record.Partition) { send(messages.Partitions{All: all}) },
+		OnBatch:      func(batch *record.Batch) { send(messages.Fetched{Batch: batch}) },
+		// An orderly shutdown: what was read before the fault may be gone from Kafka, so it must be landed.
+		OnFatal: func(err error) { root.Send(supervisor, messages.Shutdown{Cause: err}) },
+	})
+}
+
+func (s *subtask) share(ctx actor.Context, memory int) {
+	s.buckets.memory = memory
+	s.buckets.spillIfShort(ctx)
+}
+
+func (s *subtask) wrote(ctx actor.Context, wrote messages.Wrote) {
+	s.progressed()
+	s.buckets.wrote(ctx, wrote)
+}
+
+func (s *subtask) roll(ctx actor.Context) {
+	s.buckets.roll(ctx, time.Now())
+	s.timers.arm(ctx, s.job.RollCheckInterval, messages.RollTick{})
+}
+
+// progressed feeds the watchdog. Doing again what a failed predecessor did is no progress.
+func (s *subtask) progressed() {
+	if !s.onTrial {
+		s.watchdog.feed()
+	}
+}
+
+func (s *subtask) show(ctx actor.Context) {
+	view := metrics.Subtask{
+		Number: s.number, Phase: metrics.Landing, Epoch: s.ledger.Owner().Epoch(),
+		Partitions: len(s.partitions), Records: s.records, Lag: s.lag(), Buffered: int64(s.buckets.held + s.buckets.inFlight),
+		Checkpointed: s.checkpointed, DoneThrough: s.ledger.Saved().DoneThrough, Buckets: s.buckets.views(),
+	}
+	if s.finishing {
+		view.Phase = metrics.Finishing
+	}
+	s.job.Board.Show(view)
+	s.timers.arm(ctx, showInterval, messages.ShowTick{})
+}
+
+func (s *subtask) stop() {
+	s.timers.stop()
+	if s.reader != nil {
+		s.reader.Close()
+	}
+	s.job.Board.Health.Forget(s.routeTrouble())
+	s.job.Board.Health.Forget(s.announceTrouble())
+}

@@ -1,0 +1,123 @@
+package actors
+
+import (
+	"slices"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"bucketsink/internal/commit"
+	"bucketsink/internal/metrics"
+	"bucketsink/messages"
+)
+
+// checkpointing is where a subtask stands in its checkpoints. There is one at a time,
+// and records keep flowing while it is under way.
+type checkpointing struct {
+	round        *round // nil between checkpoints
+	checkpointed time.Time
+	finishing    bool // it routes no more, and its next checkpoint is the last
+	landed       bool // that one has ended
+}
+
+type round struct {
+	began      time.Time
+	final      bool
+	tally      metrics.Tally
+	awaited    int      // first the reports, then the buckets that are publishing
+	publishing []string // the buckets that reported pending parts
+}
+
+func (s *subtask) beginCheckpoint(ctx actor.Context) {
+	if s.round != nil || s.landed {
+		return
+	}
+	s.round, s.tally = &round{began: time.Now(), final: s.finishing, tally: s.tally}, metrics.Tally{}
+	through := s.doneThrough(s.round.began)
+	if through.After(s.lateThrough) {
+		s.lateThrough = through
+	}
+	s.ledger.Begin(through)
+	s.round.awaited = s.buckets.sync(ctx, messages.Sync{Through: through, Final: s.round.final})
+	if s.round.awaited == 0 {
+		s.commit(ctx)
+	}
+}
+
+func (s *subtask) takeReport(ctx actor.Context, report messages.Report) {
+	if len(report.Parts) > 0 {
+		s.progressed()
+	}
+	s.buckets.reported(report)
+	s.ledger.Report(report.Parts)
+	if slices.ContainsFunc(report.Parts, func(part commit.Part) bool { return part.Pending }) {
+		s.round.publishing = append(s.round.publishing, report.Dir)
+	}
+	if s.round.awaited--; s.round.awaited == 0 {
+		s.commit(ctx)
+	}
+}
+
+func (s *subtask) commit(ctx actor.Context) {
+	must(s.reader.Vouch(s.life))
+	must(s.ledger.Commit(time.Now()))
+	s.job.Board.Commit(s.round.tally)
+	s.buckets.commit(ctx, s.round.publishing)
+	if s.round.awaited = len(s.round.publishing); s.round.awaited == 0 {
+		s.endCheckpoint(ctx)
+	}
+}
+
+func (s *subtask) takePublished(ctx actor.Context, published messages.Published) {
+	s.buckets.note(published.Dir, published.State)
+	if s.round.awaited--; s.round.awaited == 0 {
+		s.endCheckpoint(ctx)
+	}
+}
+
+func (s *subtask) endCheckpoint(ctx actor.Context) {
+	ended, took := s.round, time.Since(s.round.began)
+	s.countCheckpoint(took)
+	must(s.ledger.Settle(time.Now()))
+	s.round, s.checkpointed, s.onTrial = nil, time.Now(), false
+	s.job.Board.Health.Report(subtaskTrouble(s.number), nil)
+	s.copyOffsets()
+	s.buckets.stopSpent(ctx)
+	s.announce(ctx)
+
+	switch {
+	case ended.final:
+		s.landed = true
+		ctx.Request(ctx.Parent(), messages.Landed{})
+	case s.finishing:
+		s.beginCheckpoint(ctx)
+	default:
+		// With thousands of buckets a checkpoint can outlast its interval. Records get half the time.
+		s.timers.arm(ctx, max(s.job.CheckpointInterval-took, took), messages.CheckpointTick{})
+	}
+}
+
+func (s *subtask) countCheckpoint(took time.Duration) {
+	board := s.job.Board
+	board.Checkpoints.Add(1)
+	board.CheckpointNanos.Add(int64(took))
+	for _, part := range s.ledger.Saved().Parts {
+		if part.Pending {
+			board.FinishedFiles.Add(1)
+			board.FinishedBytes.Add(part.Length)
+		}
+	}
+}
+
+func (s *subtask) copyOffsets() {
+	s.job.CopyOffsets(s.assigned.Member, s.assigned.Layout.Job, s.ledger.Saved(), s.partitions)
+}
+
+// finish routes what has already been fetched, and then takes the last checkpoint.
+func (s *subtask) finish(ctx actor.Context) {
+	for !s.finishing && s.routeNext(ctx) {
+		continue
+	}
+	s.finishing = true
+	s.beginCheckpoint(ctx)
+}

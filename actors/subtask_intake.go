@@ -1,0 +1,145 @@
+package actors
+
+import (
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"bucketsink/internal/done"
+	"bucketsink/internal/fault"
+	"bucketsink/internal/kafka"
+	"bucketsink/internal/metrics"
+	"bucketsink/internal/record"
+	"bucketsink/internal/route"
+	"bucketsink/messages"
+)
+
+const routeRetry = time.Second
+
+// intake is a subtask's way from its reader to its buckets.
+type intake struct {
+	reader *kafka.Reader
+	router *route.Router
+
+	// waiting batches hold the reader's credit, so buckets that fall behind slow the fetch.
+	waiting      []*record.Batch
+	routeBlocked bool // by an outage, until RouteTick
+
+	partitions  []record.Partition
+	ends        record.Offsets // of each partition that has been fetched from; nil until the partitions are known
+	records     int64
+	tally       metrics.Tally // since the last checkpoint began
+	lateThrough time.Time     // the greatest time that a checkpoint has thought complete
+}
+
+func (s *subtask) notePartitions(all []record.Partition) {
+	s.partitions = all
+	if s.ends == nil {
+		s.ends = record.Offsets{}
+	}
+	s.copyOffsets() // early, so that the group bears our mark before any file is finished
+}
+
+// routeWaiting routes as many batches as the buckets have room for.
+func (s *subtask) routeWaiting(ctx actor.Context) {
+	routed := false
+	for !s.finishing && s.buckets.haveRoom() && s.routeNext(ctx) {
+		routed = true
+	}
+	_, isNews := ctx.Message().(messages.Partitions)
+	if (routed || isNews) && s.hasReachedEnds() {
+		s.finish(ctx)
+	}
+}
+
+// routeNext routes the oldest waiting batch, if it can.
+func (s *subtask) routeNext(ctx actor.Context) bool {
+	if len(s.waiting) == 0 || s.routeBlocked {
+		return false
+	}
+	batch, now := s.waiting[0], time.Now()
+	routed, err := s.router.Route(s.life, batch, now)
+	if fault.IsFatal(err) {
+		must(err)
+	}
+	s.job.Board.Health.Report(s.routeTrouble(), err)
+	if err != nil {
+		s.routeBlocked = true
+		s.timers.arm(ctx, routeRetry, messages.RouteTick{})
+		return false
+	}
+	var clock done.Clock
+	if s.job.Announce.NeedsTime() {
+		clock = s.ledger.Progress(batch.Partition).Clock.Observe(batch, routed.Latest)
+	}
+	must(s.ledger.Advance(batch, s.job.Routing.Fingerprint(), clock))
+	s.count(batch, routed)
+	for _, chunk := range routed.Chunks {
+		s.buckets.write(ctx, chunk, now)
+	}
+	s.ends[batch.Partition] = batch.End
+	s.waiting[0], s.waiting = nil, s.waiting[1:]
+	batch.Release()
+	return true
+}
+
+func (s *subtask) count(batch *record.Batch, routed route.Routed) {
+	s.records += int64(len(batch.Records))
+	s.job.Board.ReadRecords.Add(int64(len(batch.Records)))
+	s.job.Board.ReadBytes.Add(int64(routed.Bytes))
+	s.tally.Add(metrics.Tally{Records: int64(routed.Records), BadRecords: int64(routed.Bad), Tombstones: int64(routed.Tombstones)})
+	for _, chunk := range routed.Chunks {
+		if done.Covers(s.lateThrough, chunk.Bucket) {
+			s.tally.LateRecords += int64(chunk.Rows.Len())
+		}
+	}
+	if batch.Gap != nil {
+		s.tally.Add(metrics.Tally{Gaps: 1, SkippedOffsets: batch.Gap.Missing})
+		s.log.Warn("skipping, as kafka.on_missing_offsets allows", "partition", batch.Partition.String(), "cause", batch.Gap.Cause)
+	}
+	if batch.Position.Next != batch.From {
+		s.progressed()
+	}
+}
+
+// hasReachedEnds reports whether `run --once` has read all that it is to read. Each partition must
+// have been fetched from, even one that was at its end already: that is what checks its offset.
+func (s *subtask) hasReachedEnds() bool {
+	if s.assigned.Until == nil || s.ends == nil {
+		return false
+	}
+	for partition, until := range s.assigned.Until {
+		if s.assigned.Layout.SubtaskOf(partition) != s.number {
+			continue
+		}
+		if _, fetched := s.ends[partition]; !fetched || s.ledger.Progress(partition).Next < until {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *subtask) lag() (lag int64) {
+	for _, partition := range s.partitions {
+		end, bounded := s.assigned.Until[partition]
+		if !bounded {
+			end = s.ends[partition]
+		}
+		lag += max(0, end-s.ledger.Progress(partition).Next)
+	}
+	return lag
+}
+
+// doneThrough is the time through which the subtask has routed all its on-time records.
+func (s *subtask) doneThrough(now time.Time) time.Time {
+	if !s.job.Announce.NeedsTime() || s.ends == nil {
+		return time.Time{}
+	}
+	clocks := make([]done.Clock, len(s.partitions))
+	for i, partition := range s.partitions {
+		clocks[i] = s.ledger.Progress(partition).Clock
+	}
+	return s.job.Done.Through(clocks, now)
+}
+
+func (s *subtask) routeTrouble() string { return subtaskTrouble(s.number) + ", reading records" }

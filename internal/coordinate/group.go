@@ -1,0 +1,98 @@
+package coordinate
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"bucketsink/internal/commit"
+	"bucketsink/internal/fault"
+	"bucketsink/internal/kafka"
+	"bucketsink/internal/record"
+)
+
+const (
+	pollInterval = 250 * time.Millisecond
+	flushLimit   = 3 * time.Second
+)
+
+// CopyOffsets sends the offsets of some of a checkpoint's partitions to the group, each with our mark.
+func (j *Job) CopyOffsets(member *kafka.Member, job string, checkpoint *commit.Checkpoint, partitions []record.Partition) {
+	published, output := checkpoint.PublishedBelow(), commit.OutputID(j.Output)
+	copies := map[record.Partition]kafka.GroupOffset{}
+	for _, partition := range partitions {
+		if progress, known := checkpoint.Partitions[partition]; known {
+			mark := commit.Mark{Job: job, Output: output, Published: published[partition]}
+			copies[partition] = kafka.GroupOffset{Offset: progress.Next, Metadata: mark.String()}
+		}
+	}
+	member.CopyOffsets(copies)
+}
+
+// Flush gives the copied offsets a moment to reach the group. The job does not depend on them.
+func (j *Job) Flush(member *kafka.Member) {
+	ctx, cancel := context.WithTimeout(context.Background(), flushLimit)
+	defer cancel()
+	if err := member.Flush(ctx); err != nil {
+		j.Log.Warn("the last offsets did not reach the consumer group, so its lag looks larger than it is", "error", err)
+	}
+}
+
+func (j *Job) isOurs(mark commit.Mark) bool { return mark.Output == commit.OutputID(j.Output) }
+
+// lastingMembers returns the members that a group still has once dead ones have had time to expire,
+// or once it has waited enough.
+func (j *Job) lastingMembers(ctx context.Context, group string, enough func() bool) ([]string, error) {
+	for began := time.Now(); ; {
+		members, err := j.Kafka.GroupMembers(ctx, group)
+		if err != nil || len(members) == 0 || time.Since(began) > j.DeadMemberLimit || enough() {
+			return members, err
+		}
+		if err := pause(ctx, pollInterval); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func never() bool { return false }
+
+// checkGroup refuses an output that another group is writing.
+func (j *Job) checkGroup(ctx context.Context, layout *commit.Layout) error {
+	if layout.Group == j.Group {
+		return nil
+	}
+	members, err := j.lastingMembers(ctx, layout.Group, never)
+	if err != nil || len(members) == 0 {
+		return err
+	}
+	return fault.Config("kafka.group: %s is being written by group %q (%s), and this instance is in %q",
+		j.Output, layout.Group, strings.Join(members, ", "), j.Group).
+		WithMend("one output is one job: set kafka.group = %q to join it, stop it first to change its group, or choose another output.path",
+			layout.Group)
+}
+
+func (j *Job) groupIsTaken() error {
+	return fault.Config("kafka.group: group %q belongs to a bucketsink job that writes to another output", j.Group).
+		WithMend("give this job a group of its own; or, to go on here where that job ended, stop it and run `bucketsink reset --to group`")
+}
+
+func (j *Job) stateIsGone() error {
+	return fault.Stop("this job has landed records before, but its state in %s/%s is gone", j.Output, commit.StateDir).
+		WithMend("restore it; or run `bucketsink reset --to group` to go on behind the finished files, " +
+			"or `bucketsink reset --to earliest` to land everything again")
+}
+
+// Crowded is the refusal of a verb that needs the job to itself.
+func (j *Job) Crowded(verb string) error {
+	return fault.GiveUp("%s cannot share the job, and another instance is in group %q", verb, j.Group).
+		WithMend("stop that instance first; `bucketsink status` names it")
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,57 @@
+package coordinate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"bucketsink/internal/commit"
+	"bucketsink/internal/kafka"
+)
+
+// Current reads the layout of the job that the instance has joined.
+func (j *Job) Current(ctx context.Context, store *commit.Store, job string) (*commit.Layout, error) {
+	layout, err := store.Newest()
+	if errors.Is(err, commit.ErrNoState) || err == nil && layout.Job != job {
+		return nil, j.stateIsGone()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return layout, j.checkGroup(ctx, layout)
+}
+
+// ChangeDue says why a layout must be followed by another. It is empty for one that may be run.
+func (j *Job) ChangeDue(layout *commit.Layout, rank kafka.Rank) string {
+	switch {
+	case layout.Group != j.Group:
+		return fmt.Sprintf("the group changed from %s to %s", layout.Group, j.Group)
+	case rank.Parallelism != 0 && rank.Parallelism != layout.Parallelism:
+		return fmt.Sprintf("the parallelism changed from %d to %d", layout.Parallelism, rank.Parallelism)
+	case layout.Retired:
+		return "an earlier change was cut short"
+	}
+	return ""
+}
+
+// Change builds the layout that is due. It is for rank 0, and can take minutes.
+func (j *Job) Change(ctx context.Context, store *commit.Store, layout *commit.Layout, rank kafka.Rank) error {
+	draft := j.draft(layout.Parallelism, j.ChangeDue(layout, rank))
+	if rank.Parallelism != 0 {
+		draft.Parallelism = rank.Parallelism
+	}
+	j.Log.Info("changing the layout", "from", layout.Number, "cause", draft.Cause)
+	if err := store.Change(ctx, layout, draft); err != nil {
+		return err
+	}
+	return store.SweepDrafts(layout.Number + 1)
+}
+
+// Subtasks lists those that fall to a rank.
+func Subtasks(layout *commit.Layout, rank kafka.Rank) []int {
+	var subtasks []int
+	for subtask := rank.Index; subtask < layout.Parallelism; subtask += rank.Of {
+		subtasks = append(subtasks, subtask)
+	}
+	return subtasks
+}

@@ -1,0 +1,148 @@
+// Package metrics holds what a running instance shows of itself: counters, its actor tree, and its troubles.
+package metrics
+
+import (
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Board is written by the actors and read by whoever watches them. Its counters start at 0 with the process.
+type Board struct {
+	Health *Health
+
+	// What is read again after a takeover counts again here, but not in Committed.
+	ReadRecords atomic.Int64
+	ReadBytes   atomic.Int64 // in the values of good records
+
+	FinishedFiles   atomic.Int64
+	FinishedBytes   atomic.Int64
+	MarkedBuckets   atomic.Int64
+	Restarts        atomic.Int64 // of subtasks
+	Checkpoints     atomic.Int64
+	CheckpointNanos atomic.Int64 // spent on those
+
+	mu        sync.Mutex
+	committed Tally
+	seat      Seat
+	subtasks  map[int]Subtask
+}
+
+// Tally counts what became of records.
+type Tally struct {
+	Records        int64 // good ones
+	BadRecords     int64 // kept or skipped
+	Tombstones     int64
+	LateRecords    int64 // good ones, for a bucket that was already thought complete
+	Gaps           int64 // accepted by kafka.on_missing_offsets = "skip"
+	SkippedOffsets int64 // in those, as far as is known
+}
+
+// Add counts another tally too.
+func (t *Tally) Add(more Tally) {
+	t.Records += more.Records
+	t.BadRecords += more.BadRecords
+	t.Tombstones += more.Tombstones
+	t.LateRecords += more.LateRecords
+	t.Gaps += more.Gaps
+	t.SkippedOffsets += more.SkippedOffsets
+}
+
+// Seat is an instance's place in its job. It is zero until the instance has one.
+type Seat struct {
+	Layout      int
+	Parallelism int
+	Rank        int
+	Instances   int
+}
+
+// Subtask is one of the instance's subtasks at a glance.
+type Subtask struct {
+	Number       int
+	Phase        Phase
+	Epoch        int
+	Partitions   int
+	Records      int64 // read since it was spawned
+	Lag          int64 // offsets between what it has read and the ends of its partitions
+	Buffered     int64 // bytes of rows that are not yet written
+	Checkpointed time.Time
+	DoneThrough  time.Time
+	Buckets      []Bucket
+}
+
+// Phase is what a subtask is doing.
+type Phase string
+
+// The phases of a subtask.
+const (
+	TakingOver Phase = "taking over"
+	Landing    Phase = "landing"
+	Finishing  Phase = "finishing"
+	BackingOff Phase = "backing off"
+)
+
+// Bucket is one active bucket at a glance.
+type Bucket struct {
+	Dir     string // comes from records: treat it as text
+	Records int64  // in the part in progress; 0 if there is none
+	Size    int64
+	Since   time.Time
+	Pending int
+}
+
+// NewBoard returns an empty Board whose troubles go to log.
+func NewBoard(log *slog.Logger) *Board {
+	return &Board{Health: NewHealth(log), subtasks: map[int]Subtask{}}
+}
+
+// Commit counts what a checkpoint has committed.
+func (b *Board) Commit(tally Tally) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.committed.Add(tally)
+}
+
+// Committed is all that the instance has committed.
+func (b *Board) Committed() Tally {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.committed
+}
+
+// SetSeat records the instance's place.
+func (b *Board) SetSeat(seat Seat) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.seat = seat
+}
+
+// Seat returns the instance's place.
+func (b *Board) Seat() Seat {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.seat
+}
+
+// Show records how a subtask stands. The Board keeps its Buckets.
+func (b *Board) Show(subtask Subtask) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.subtasks[subtask.Number] = subtask
+}
+
+// Hide removes a subtask that the instance no longer holds.
+func (b *Board) Hide(subtask int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.subtasks, subtask)
+}
+
+// Subtasks lists the instance's subtasks in order.
+func (b *Board) Subtasks() []Subtask {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.SortedFunc(maps.Values(b.subtasks), func(x, y Subtask) int { return x.Number - y.Number })
+}
