@@ -72,6 +72,8 @@ func (c *cluster) mend(err error, reason string) string {
 		return "no active NameNode among " + c.nameNodes.String() + ": wait for the failover, or name the nameservice in output.path"
 	case mentions("KDC_ERR_S_PRINCIPAL_UNKNOWN"):
 		return "the KDC does not know the NameNode: check dfs.namenode.kerberos.principal in hdfs.conf_dir"
+	case mentions("KDC", "kerberos."):
+		return "" // the login's own error says it
 	case mentions("kerberos authentication not supported", "unexpected SASL state"):
 		return "the NameNode does not use Kerberos: check hadoop.security.authentication in hdfs.conf_dir"
 	case mentions("no such host"):

@@ -1,0 +1,111 @@
+package contract
+
+import (
+	"io/fs"
+	"strconv"
+	"sync"
+	"sync/atomic"
+)
+
+func nameCases() []testCase {
+	return []testCase{
+		{"missing paths", missingPaths},
+		{"list and stat", listAndStat},
+		{"create is exclusive", createIsExclusive},
+		{"nothing makes a parent", nothingMakesAParent},
+		{"rename replaces only a file", renameReplacesOnlyAFile},
+		{"one rename wins", oneRenameWins},
+		{"remove", remove},
+		{"close is safe to repeat", func(s subject) { s.ok(s.files.Close()); s.ok(s.files.Close()) }},
+	}
+}
+
+func missingPaths(s subject) {
+	s.failsWith(fs.ErrNotExist, errOf(s.files.List("none")))
+	s.failsWith(fs.ErrNotExist, errOf(s.files.Stat("none")))
+	s.failsWith(fs.ErrNotExist, errOf(s.files.Open("none")))
+	s.failsWith(fs.ErrNotExist, errOf(s.files.Append("none", 0)))
+	s.failsWith(fs.ErrNotExist, s.files.Rename("none", "other"))
+	s.failsWith(fs.ErrNotExist, s.files.Cut(s.Context(), "none", 0))
+	s.lists("")
+}
+
+func listAndStat(s subject) {
+	s.ok(s.files.MkdirAll("d/北京"))
+	s.ok(s.files.MkdirAll("d/北京"))
+	s.put("d/b=a%2Fb c", noise(3))
+	s.put("d/.a", nil)
+	s.lists("d", ".a", "b=a%2Fb c", "北京")
+	entries, err := s.other.List("d")
+	s.ok(err)
+	if file := entries[1]; file.IsDir || file.Size != 3 || !entries[2].IsDir {
+		s.Errorf("entries are %+v", entries)
+	}
+	if entry, err := s.other.Stat("d/北京"); err != nil || entry.Name != "北京" || !entry.IsDir {
+		s.Errorf("stat gave %+v, %v", entry, err)
+	}
+	s.fails("listing a file", errOf(s.files.List("d/.a")))
+	s.fails("making a directory over a file", s.files.MkdirAll("d/.a"))
+}
+
+func createIsExclusive(s subject) {
+	s.put("closed", noise(5))
+	s.begin("open", noise(5))
+	s.ok(s.files.MkdirAll("dir"))
+	for _, name := range []string{"closed", "open", "dir"} {
+		s.failsWith(fs.ErrExist, errOf(s.other.Create(name)))
+	}
+	s.holds("closed", noise(5))
+}
+
+func nothingMakesAParent(s subject) {
+	s.put("file", nil)
+	s.failsWith(fs.ErrNotExist, errOf(s.files.Create("fenced/file")))
+	s.failsWith(fs.ErrNotExist, s.files.Rename("file", "fenced/file"))
+	s.lists("", "file")
+}
+
+func renameReplacesOnlyAFile(s subject) {
+	s.ok(s.files.MkdirAll("a"))
+	s.ok(s.files.MkdirAll("b"))
+	s.put("a/new", noise(9))
+	s.put("b/old", noise(2))
+	s.fails("renaming onto a directory with content", s.files.Rename("a", "b"))
+	s.fails("renaming a file onto a directory", s.files.Rename("a/new", "b"))
+	s.ok(s.files.Rename("a/new", "b/old"))
+	s.lists("a")
+	s.holds("b/old", noise(9))
+}
+
+func oneRenameWins(s subject) {
+	s.ok(s.files.MkdirAll("epoch-0"))
+	s.put("epoch-0/checkpoint", nil)
+	for epoch := range 20 {
+		var winners atomic.Int32
+		var racers sync.WaitGroup
+		for _, rename := range []func(from, to string) error{s.files.Rename, s.other.Rename} {
+			racers.Go(func() {
+				if rename("epoch-"+strconv.Itoa(epoch), "epoch-"+strconv.Itoa(epoch+1)) == nil {
+					winners.Add(1)
+				}
+			})
+		}
+		racers.Wait()
+		if winners.Load() != 1 {
+			s.Fatalf("%d renames won", winners.Load())
+		}
+	}
+	s.lists("", "epoch-20")
+}
+
+func remove(s subject) {
+	s.ok(s.files.MkdirAll("d/e"))
+	s.put("kept", nil)
+	writer := s.begin("d/e/open", noise(5))
+	s.ok(s.other.Remove("d"))
+	s.ok(s.other.Remove("d"))
+	s.ok(s.other.Remove("d/e/open"))
+	_, _ = writer.Write(noise(5)) // it may only buffer
+	s.fails("closing a removed file", writer.Close())
+	s.lists("", "kept")
+}

@@ -1,0 +1,11 @@
+package hdfsio
+
+import (
+	"context"
+	"time"
+)
+
+// CutWithin is Cut on HDFS, with another wait before it copies.
+func CutWithin(ctx context.Context, files FS, name string, length int64, patience time.Duration) error {
+	return files.(*hdfsFS).cut(ctx, name, length, patience)
+}
