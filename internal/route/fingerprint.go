@@ -10,7 +10,9 @@ import (
 
 // Fingerprint is a short hash of the settings that decide buckets and rows. Checkpoints store it,
 // so for the same settings it must never change.
-func (p *Plan) Fingerprint() string {
+func (p *Plan) Fingerprint() string { return p.fingerprint }
+
+func (p *Plan) hashSettings() string {
 	o, hash := p.options, sha256.New()
 	fmt.Fprintf(hash, "input %s\nbucket %q\nkeep bad %t\n", p.input, p.bucket.String(), o.BadRecords == "keep")
 	if p.source != noTime {

@@ -31,6 +31,8 @@ type Plan struct {
 
 	rules   fill.Rules
 	mapping *fill.Mapping // of output.schema
+
+	fingerprint string
 }
 
 // Compile checks the options and reports all their faults at once. It does no I/O.
@@ -41,7 +43,7 @@ func Compile(options Options) (*Plan, error) {
 	if err := errors.Join(flatten(faults)...); err != nil {
 		return nil, err
 	}
-	p.selection = decode.Select(p.fields)
+	p.selection, p.fingerprint = decode.Select(p.fields), p.hashSettings()
 	return p, nil
 }
 

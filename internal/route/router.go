@@ -17,7 +17,7 @@ type Routed struct {
 	Chunks []*record.Chunk
 	// Latest is the greatest time of a good record that is not ahead of now; zero if there is none.
 	Latest time.Time
-	// Records counts the good records, and Bytes their values.
+	// Records counts all records, the bad ones and the tombstones too, and Bytes their values.
 	Records, Bytes, Bad, Tombstones int
 }
 
@@ -85,7 +85,7 @@ func (r *Router) begin(batch *record.Batch, now time.Time) {
 		r.targets = map[string]*target{}
 	}
 	clear(r.routed.Chunks)
-	r.routed = Routed{Chunks: r.routed.Chunks[:0]}
+	r.routed = Routed{Chunks: r.routed.Chunks[:0], Records: len(batch.Records)}
 	r.batch, r.now, r.sameAsLast = batch, now, nil
 	r.timestampsFit = r.plan.source == fromKafka && r.allTimestampsFit(batch.Records)
 }
@@ -95,12 +95,11 @@ func (r *Router) route(ctx context.Context, rec *record.Record) error {
 		r.routed.Tombstones++
 		return nil
 	}
+	r.routed.Bytes += len(rec.Value)
 	to, t, err := r.write(ctx, rec)
 	if err != nil {
 		return r.reject(rec, err)
 	}
-	r.routed.Records++
-	r.routed.Bytes += len(rec.Value)
 	if t.After(r.routed.Latest) && !t.After(r.now) {
 		r.routed.Latest = t
 	}

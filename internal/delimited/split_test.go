@@ -1,0 +1,76 @@
+package delimited
+
+import (
+	"encoding/csv"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func split(separator, quote, text string) (cells []string, err error) {
+	found, err := NewSplitter(separator, quote).Split([]byte(text))
+	for _, cell := range found {
+		cells = append(cells, string(cell))
+	}
+	return cells, err
+}
+
+func TestSplit(t *testing.T) {
+	for _, c := range []struct {
+		separator, quote, text string
+		want                   []string
+		err                    error
+	}{
+		{",", "", "", []string{""}, nil},
+		{",", "", "a,,b,,", []string{"a", "", "b", "", ""}, nil},
+		{"\x01", "", "a\x01b\nc", []string{"a", "b\nc"}, nil},
+		{"||", "", "a|b||c|||d", []string{"a|b", "c", "|d"}, nil},
+		{",", "", `"a,b"`, []string{`"a`, `b"`}, nil},
+		{",", `"`, `"a,b","say ""hi""","",5" nail,"x` + "\r\n" + `y",`, []string{"a,b", `say "hi"`, "", `5" nail`, "x\r\ny", ""}, nil},
+		{"，", "〃", "〃a，〃〃〃，b", []string{"a，〃", "b"}, nil},
+		{",", `"`, `a,"b`, nil, ErrOpenQuote},
+		{",", `"`, `"b""`, nil, ErrOpenQuote},
+		{",", `"`, `"a"b,c`, nil, ErrAfterQuote},
+	} {
+		if got, err := split(c.separator, c.quote, c.text); !slices.Equal(got, c.want) || !errors.Is(err, c.err) {
+			t.Errorf("%q: got %q, %v; want %q, %v", c.text, got, err, c.want, c.err)
+		}
+	}
+}
+
+func FuzzSplit(f *testing.F) {
+	for _, seed := range []string{`a,b,c`, `,`, `"a,b",c`, `"a""b"`, `"`, `""`, `"""`, `"a"b`, `a"b`, ` "a"`, "\"a\nb\",c", "a\r,\xff"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		checkAgainstCSV(t, text)
+		pieces := strings.Split(text, "a")
+		var quoted []string
+		for _, piece := range pieces {
+			quoted = append(quoted, "'"+strings.ReplaceAll(piece, "'", "''")+"'")
+		}
+		if got, err := split("||", "'", strings.Join(quoted, "||")); !slices.Equal(got, pieces) {
+			t.Errorf("%q came back as %q, %v", pieces, got, err)
+		}
+		if got, _ := split(",,", "", text); !slices.Equal(got, strings.Split(text, ",,")) {
+			t.Errorf("%q with no quote: got %q", text, got)
+		}
+	})
+}
+
+// checkAgainstCSV leaves out where the two differ by design: encoding/csv ends a record at a line
+// break, skips an empty one, and refuses a quote inside a plain cell.
+func checkAgainstCSV(t *testing.T, text string) {
+	t.Helper()
+	if text == "" || strings.ContainsAny(text, "\r\n") {
+		return
+	}
+	want, wantErr := csv.NewReader(strings.NewReader(text)).Read()
+	if errors.Is(wantErr, csv.ErrBareQuote) {
+		return
+	}
+	if got, err := split(",", `"`, text); (err == nil) != (wantErr == nil) || err == nil && !slices.Equal(got, want) {
+		t.Errorf("%q: got %q, %v; encoding/csv gives %q, %v", text, got, err, want, wantErr)
+	}
+}

@@ -1,0 +1,146 @@
+package route
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"bucketsink/internal/fault"
+)
+
+func changed(o Options, change func(*Options)) Options {
+	change(&o)
+	return o
+}
+
+func withTable(bucket, table string) Options {
+	return changed(job("json", bucket), func(o *Options) { o.Table = table })
+}
+
+func TestWrongOptions(t *testing.T) {
+	noZone := func(o *Options) { o.Time.Zone = nil }
+	for _, c := range []struct {
+		options   Options
+		key, want string
+	}{
+		{job("json", "{date}"), "output.bucket", "{date} is not a placeholder"},
+		{job("json", "{field:}"), "output.bucket", "not a placeholder"},
+		{job("json", "{time:HH"), "output.bucket", "braces"},
+		{job("json", "a}"), "output.bucket", "braces"},
+		{job("json", "{time:YYYY-MM-dd}"), "output.bucket", "yyyy"},
+		{job("json", "%Y%m%d"), "output.bucket", "{time:yyyy-MM-dd}"},
+		{job("json", "a:b"), "output.bucket", "HDFS"},
+		{job("json", "/a"), "output.bucket", "relative"},
+		{job("json", "a//b"), "output.bucket", "one slash"},
+		{job("json", "a/../b"), "output.bucket", "leave the output"},
+		{job("json", "{time:'..'/yyyy}"), "output.bucket", "leave the output"},
+		{job("json", "_{topic}"), "output.bucket", "skip"},
+		{job("json", "a/.bad"), "output.bucket", "skip"},
+		{job("json", "{time:yyyy/_MM}"), "output.bucket", "skip"},
+		{job("json", strings.Repeat("a", 256)), "output.bucket", "255"},
+		{job("json", "{field:$size}"), "output.bucket", "$offset"},
+		{job("json", "{field:"+strings.Repeat("a.", 10)+"a}"), "output.bucket", "up to 10"},
+		{job("raw", "{field:city}"), "output.bucket", "input.format"},
+		{byField("raw", "ts", hourly), "time.field", "input.format"},
+		{byField("delimited", "ts", hourly), "time.field", "input.columns"},
+		{changed(job("raw", hourly), noZone), "time.zone", "Asia/Shanghai"},
+		{changed(job("raw", hourly), func(o *Options) { o.Time.Round = 25 * time.Hour }), "time.round", "day"},
+		{changed(job("raw", hourly), func(o *Options) { o.Time.Formats = []string{"epoch"} }), "time.format", "epoch_millis"},
+		{changed(job("raw", ""), func(o *Options) { o.BadRecords = "drop" }), "bad_records.action", "keep, skip, stop"},
+		{withTable(hourly, "ods.{topic}"), "hive.table", "not in output.bucket"},
+		{withTable("{partition}", "t{partition}"), "hive.table", "cannot be part"},
+		{withTable("{field:a}_{field:b}", "ods.{field:a}"), "hive.table", "runs into"},
+		{withColumns(job("raw", ""), "a int"), "input.format", "Parquet"},
+		{withColumns(job("delimited", ""), "a int"), "output.schema", "input.columns"},
+		{withColumns(job("delimited", ""), "a array<int> = 0"), "output.schema", "JSON or Avro"},
+		{changed(withColumns(job("json", ""), "a array<date>"), noZone), "time.zone", "a.element"},
+		{changed(job("json", ""), func(o *Options) { o.Parquet = true }), "output.schema", "needs columns"},
+	} {
+		_, err := Compile(c.options)
+		problem, ok := errors.AsType[*fault.Error](err)
+		if !ok || problem.Code != fault.CodeConfig || problem.Mend == "" || err.Error() != problem.Error() ||
+			!strings.HasPrefix(err.Error(), c.key+": ") || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v\nwant one fault of %s, with a mend and %q", err, c.key, c.want)
+		}
+	}
+}
+
+func TestAllFaultsAtOnce(t *testing.T) {
+	o := withColumns(byField("delimited", "ts", "{nope}/{time:yyyy}/_x"), "a int", "b int")
+	o.Input.Separator, o.Input.Charset, o.Time.Zone = `\|`, "nope", nil
+	_, err := Compile(o)
+	var keys []string
+	for _, problem := range flatten([]error{err}) {
+		keys = append(keys, strings.Split(problem.Error(), ":")[0])
+	}
+	want := strings.Fields("input.charset input.separator output.bucket output.bucket time.field time.zone output.schema output.schema")
+	if !slices.Equal(keys, want) {
+		t.Errorf("got %v, want faults of %v", err, want)
+	}
+}
+
+func TestFingerprint(t *testing.T) {
+	text, parquet := byField("json", "ts", hourly), withColumns(job("delimited", "{topic}"), "id bigint = 0")
+	fingerprint := func(o Options) string { return must(Compile(o)).Fingerprint() }
+	if got, want := fingerprint(text)+" "+fingerprint(parquet), "556a8b0c10f6 ef76a3ed5501"; got != want {
+		t.Errorf("got %s, but stored checkpoints have %s", got, want)
+	}
+	same := changed(text, func(o *Options) {
+		o.StopAfter, o.MaxFieldValues, o.Table, o.Newlines, o.Input.Charset, o.Bucket = 1, 1, "ods.t", "Escape", "UTF8", hourly+"/"
+	})
+	if fingerprint(same) != fingerprint(text) {
+		t.Error("limits or spelling changed the fingerprint")
+	}
+	seen := map[string]bool{}
+	for i, o := range []Options{
+		text, parquet, job("json", hourly), job("raw", hourly), byField("json", "at", hourly), byField("json", "ts", "{time:yyyy}"),
+		withColumns(parquet, "id bigint = 1"), withColumns(parquet, "id int = 0"),
+		changed(parquet, func(o *Options) { o.Input.Separator = "," }),
+		changed(parquet, func(o *Options) { o.ExtraFields = "drop" }),
+		changed(text, func(o *Options) { o.Time.Zone = time.UTC }),
+		changed(text, func(o *Options) { o.Time.Round = time.Minute }),
+		changed(text, func(o *Options) { o.Time.Min = time.Time{} }),
+		changed(text, func(o *Options) { o.Time.Formats = []string{"iso8601"} }),
+		changed(text, func(o *Options) { o.Newlines = "keep" }),
+		changed(text, func(o *Options) { o.BadRecords = "skip" }),
+	} {
+		if seen[fingerprint(o)] {
+			t.Errorf("options %d have the fingerprint of earlier ones", i)
+		}
+		seen[fingerprint(o)] = true
+	}
+}
+
+func TestTimeFacts(t *testing.T) {
+	for _, c := range []struct {
+		bucket, field   string
+		interval, clock bool
+	}{{hourly, "", true, true}, {hourly, "ts", true, false}, {"{time:HH}", "", false, true}, {"{topic}", "", false, false}} {
+		p := must(Compile(changed(byField("json", c.field, c.bucket), func(o *Options) { o.Time.From = "clock" })))
+		if p.NamesInterval() != c.interval || p.FollowsClock() != c.clock {
+			t.Errorf("%+v: got %t, %t", c, p.NamesInterval(), p.FollowsClock())
+		}
+	}
+}
+
+func TestPartitionKeys(t *testing.T) {
+	for _, c := range []struct{ bucket, table, dir, keys, tableDir string }{
+		{"", "ods.t", "", "", ""},
+		{hourly, "ods.t", "dt=2024-03-01/hr=09", "dt hr", ""},
+		{"raw/{field:table}/dt={time:yyyyMMdd}", "ods.{field:table}", "raw/a/dt=20240301", "dt", "raw/a"},
+		{"{topic}/{time:'y='yyyy/'m='MM}", "", "a/y=2024/m=03", "y m", "a"},
+		{"v=1/{topic}", "{topic}", "v=1/a", "", "v=1/a"},
+	} {
+		p := must(Compile(withTable(c.bucket, c.table)))
+		if keys, err := p.PartitionKeys(); err != nil || strings.Join(keys, " ") != c.keys || p.TableDir(c.dir) != c.tableDir {
+			t.Errorf("%+v: got %q, %v, %q", c, keys, err, p.TableDir(c.dir))
+		}
+	}
+	for _, bucket := range []string{"{time:yyyy-MM-dd/HH}", "{time:yyyy}/hr={time:HH}", "{topic}/" + hourly, "a={topic}/A={partition}", "{field:k}=1"} {
+		if keys, err := must(Compile(withTable(bucket, "ods.t"))).PartitionKeys(); fault.ExitCode(err) != fault.CodeConfig {
+			t.Errorf("%s: got %q, %v", bucket, keys, err)
+		}
+	}
+}

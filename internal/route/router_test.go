@@ -1,0 +1,154 @@
+package route
+
+import (
+	"bytes"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"bucketsink/internal/fault"
+	"bucketsink/internal/record"
+)
+
+func TestRoute(t *testing.T) {
+	batch := batchOf("2024-03-01 10:00:00|a", "2024-03-01 09:59:59|b", "soon|c", "", "2024-03-02 12:00:01|d", "2024-03-01 10:30:00|e")
+	batch.Records[3].Value = nil
+	routed := must(newRouter(byField("delimited", "0", "{time:ddHH}")).Route(t.Context(), batch, now()))
+	for _, r := range batch.Records {
+		clear(r.Value)
+	}
+	checkChunks(t, routed,
+		"0110@100: 2024-03-01 10:00:00|a 2024-03-01 10:30:00|e", "0109@101: 2024-03-01 09:59:59|b", ".bad@102: 1", "0212@104: 2024-03-02 12:00:01|d")
+	if routed.Records != 6 || routed.Bytes != 90 || routed.Bad != 1 || routed.Tombstones != 1 || !routed.Latest.Equal(at("2024-03-01 10:30:00")) {
+		t.Errorf("got %+v", routed)
+	}
+}
+
+func TestLines(t *testing.T) {
+	with := func(format, newlines string) Options {
+		return changed(job(format, ""), func(o *Options) { o.Newlines = newlines })
+	}
+	const pretty = "\uFEFF{\r\n  \"a\": \"x  y\\n\",\n\t\"b\": 1\n}\n"
+	checkRows(t, with("raw", "escape"),
+		"a\nb", `a\nb`, "a\rb", `a\rb`, "a\r\n", "a", "a\n\n", `a\n`, "", "", "\uFEFF{\xff\\ ", "\uFEFF{\xff\\ ")
+	checkRows(t, with("raw", "keep"), "a\r\nb\n", "a\r\nb")
+	checkRows(t, with("raw", "bad"), "a\n", "a", "a\rb", "bad: line break")
+	checkRows(t, with("json", "escape"),
+		pretty, `{"a": "x  y\n","b": 1}`, " [ 1,\"\xff\" ] ", " [ 1,\"\xff\" ] ", `{"a":`, "bad: not valid JSON", "", "bad: not valid JSON")
+	checkRows(t, with("json", "bad"), pretty, "bad: line break")
+}
+
+func TestKeptBadRecord(t *testing.T) {
+	batch := batchOf("{\"ts\":\n<", "\xff", "")
+	batch.Records[0].Key, batch.Records[0].Headers = []byte{0xfe}, record.Headers{}.With("a", []byte("1")).With("a", nil).With("\xff", []byte{0xff})
+	batch.Records[1].Timestamp, batch.Records[2].Key = record.NoTimestamp, []byte{}
+	got := texts(must(newRouter(withColumns(job("json", ""), "a int")).Route(t.Context(), batch, now())).Chunks[0].Rows)
+	const start, reason = `{"topic":"events","partition":3,"offset":`, `,"reason":"the value is not valid JSON","headers":`
+	want := []string{
+		start + `100,"timestamp":1709254800000` + reason +
+			`[{"key":"a","value":"1"},{"key":"a","value":null},{"key_base64":"/w==","value_base64":"/w=="}],"key_base64":"/g==","value":"{\"ts\":\n<"}`,
+		start + `101,"timestamp":null` + reason + `[],"key":null,"value_base64":"/w=="}`,
+		start + `102,"timestamp":1709254800000` + reason + `[],"key":"","value":""}`,
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+func TestFirstOfEachReasonIsLoggedWithoutContent(t *testing.T) {
+	var log bytes.Buffer
+	o := withColumns(byField("json", "ts", "{field:v}/"+hourly), "n int")
+	o.ExtraFields, o.BadRecords = "bad", "skip"
+	r := must(Compile(o)).NewRouter(slog.New(slog.NewTextHandler(&log, nil)))
+	batch := batchOf(`secret`, `{"ts":"secret"}`, `{"ts":1709254800,"v":["secret"]}`, `{"ts":1709254800,"n":"secret"}`, `{"ts":1709254800,"secret":1}`)
+	for range 3 {
+		checkChunks(t, must(r.Route(t.Context(), batch, now())))
+	}
+	if got := log.String(); strings.Count(got, "\n") != len(batch.Records) || strings.Contains(got, "secret") {
+		t.Errorf("logged:\n%s", got)
+	}
+}
+
+func checkStops(t *testing.T, r *Router, batch *record.Batch, when time.Time, want ...string) {
+	t.Helper()
+	_, err := r.Route(t.Context(), batch, when)
+	if fault.ExitCode(err) != fault.CodeStopped {
+		t.Fatalf("got %v, want a stop", err)
+	}
+	for _, piece := range want {
+		if !strings.Contains(err.Error(), piece) {
+			t.Errorf("%q lacks %q", err, piece)
+		}
+	}
+}
+
+func TestActionStop(t *testing.T) {
+	o := changed(job("json", ""), func(o *Options) { o.BadRecords = "stop" })
+	checkStops(t, newRouter(o), batchOf("1", "x"), now(), "events/3", "offset 101", "not valid JSON", "input.format", "bad_records.action")
+	checkChunks(t, must(must(Compile(o)).NewQuietRouter().Route(t.Context(), batchOf("1", "x"), now())), "@100: 1")
+}
+
+func TestStopAfter(t *testing.T) {
+	r := newRouter(changed(job("json", ""), func(o *Options) { o.StopAfter = 3 }))
+	checkChunks(t, must(r.Route(t.Context(), batchOf("x", "x", "1", "x"), now())), ".bad@100: 3", "@102: 1")
+	batch := batchOf("x", "", "x")
+	batch.Records[1].Value = nil
+	for range 2 {
+		checkStops(t, r, batch, now(), "events/3", "3 bad records", "offset 102", "not valid JSON", "input.format", "bad_records.stop_after")
+	}
+	checkChunks(t, must(r.Route(t.Context(), batchOf("x", "2"), now())), ".bad@100: 1", "@101: 2")
+}
+
+func TestMaxFieldValues(t *testing.T) {
+	o := byField("delimited", "1", "{field:0}/{time:yyyy}")
+	o.MaxFieldValues, o.Newlines = 2, "bad"
+	r := newRouter(o)
+	must(r.Route(t.Context(), batchOf("a|2021-01-01", "a|2022-01-01", "a|2023-01-01", "x|2021-01-01|\nbad"), now()))
+	checkStops(t, r, batchOf("b|2021-01-01", "c|2021-01-01"), now(), "events/3", "offset 101", "{field:0}", "output.max_field_values")
+	must(r.Route(t.Context(), batchOf("c|2021-01-01", "a|2020-01-01"), now()))
+	checkStops(t, r, batchOf("b|2021-01-01"), now().Add(59*time.Minute))
+	must(r.Route(t.Context(), batchOf("b|2021-01-01", "d|2021-01-01"), now().Add(time.Hour)))
+	checkStops(t, r, batchOf("a|2021-01-01"), now().Add(time.Hour))
+}
+
+func TestScatteredBatchHoldsLittleMemory(t *testing.T) {
+	text := changed(job("delimited", "{field:0}"), func(o *Options) { o.MaxFieldValues = 0 })
+	for _, o := range []Options{text, withColumns(text, "a string = 0", "b string = 1")} {
+		r := newRouter(o)
+		for round := range 8 {
+			large, scattered := slices.Repeat([]string{"a|" + strings.Repeat("x", 500)}, 200), []string{"a|x"}
+			for i := range 3000 {
+				scattered = append(scattered, fmt.Sprint(round, "-", i, "|x"))
+			}
+			must(r.Route(t.Context(), batchOf(large...), now())).Chunks[0].Release()
+			for _, values := range [][]string{{"a|x"}, scattered} {
+				for _, chunk := range must(r.Route(t.Context(), batchOf(values...), now())).Chunks {
+					if chunk.Rows.Len() != 1 || chunk.Rows.Footprint() > 4096 {
+						t.Fatalf("%s: %d rows hold %d bytes", chunk.Bucket.Dir, chunk.Rows.Len(), chunk.Rows.Footprint())
+					}
+					chunk.Release()
+				}
+			}
+		}
+		if len(r.targets) > maxTargets+3001 {
+			t.Errorf("the router remembers %d buckets", len(r.targets))
+		}
+	}
+}
+
+func TestLargeChunkIsNotKeptForOneRow(t *testing.T) {
+	r := newRouter(job("delimited", "{field:0}"))
+	large := slices.Repeat([]string{"a|" + strings.Repeat("x", 500)}, 200)
+	mostlyOther := append([]string{"a|x"}, slices.Repeat([]string{"b"}, 199)...)
+	for range 10 {
+		must(r.Route(t.Context(), batchOf(large...), now())).Chunks[0].Release()
+		routed := must(r.Route(t.Context(), batchOf(mostlyOther...), now()))
+		if footprint := routed.Chunks[0].Rows.Footprint(); footprint > 4096 {
+			t.Fatalf("one row holds %d bytes", footprint)
+		}
+		checkChunks(t, routed, "a@100: a|x", "b@101:"+strings.Repeat(" b", 199))
+	}
+}
