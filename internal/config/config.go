@@ -1,0 +1,103 @@
+// Package config turns a job's TOML file into each package's options. It reads local files, makes
+// no network call, and reports all faults at once.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"time"
+
+	"bucketsink/hdfsio"
+	"bucketsink/internal/done"
+	"bucketsink/internal/fault"
+	"bucketsink/internal/format"
+	"bucketsink/internal/hive"
+	"bucketsink/internal/kafka"
+	"bucketsink/internal/kerberos"
+	"bucketsink/internal/roll"
+	"bucketsink/internal/route"
+)
+
+// Config is a checked job.
+type Config struct {
+	Parallelism     int
+	Memory          int64
+	ShutdownTimeout time.Duration
+
+	Kafka       kafka.Options
+	Group       string
+	Start       kafka.Point
+	SkipMissing bool
+
+	Zone  *time.Location // nil if unset
+	Route route.Options  // Schemas is left for the caller to set
+
+	Output                 *hdfsio.Output
+	Format                 format.Format
+	FormatOptions          format.Options
+	PartPrefix, PartSuffix string
+	MaxOpenFiles           int
+
+	Roll                                  roll.Policy
+	RollCheckInterval, CheckpointInterval time.Duration
+
+	Done     done.Options
+	Hive     hive.Options
+	Kerberos *kerberos.Login // nil if unset
+
+	HTTPListen string
+	LogLevel   slog.Level
+	LogJSON    bool
+}
+
+// Load reads the job in a file. Each of sets is a key=value that overrides the file.
+func Load(path string, sets []string) (*Config, error) {
+	text, err := readSmallFile(path)
+	if err != nil {
+		return nil, fault.Config("read the config %s: %w", path, err).WithMend("name the job's TOML file with -c FILE or BUCKETSINK_CONFIG")
+	}
+	return Parse(path, text, sets)
+}
+
+// Parse is Load for text that is at hand; name stands for it in errors.
+func Parse(name string, text []byte, sets []string) (*Config, error) {
+	l := newLoader(name)
+	if l.read(text, sets) {
+		l.build()
+	}
+	if err := l.report(); err != nil {
+		return nil, err
+	}
+	return &l.Config, nil
+}
+
+// build turns the values into options. Each step goes on after a fault, to find the others.
+func (l *loader) build() {
+	l.checkNeeds()
+	l.buildKerberos()
+	l.buildKafka()
+	l.buildOutput()
+	l.buildHive()
+	l.buildRoute()
+	l.buildService()
+}
+
+// readSmallFile leaves the path out of its errors, for callers whose path may be a misplaced secret.
+func readSmallFile(path string) (content []byte, err error) {
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		content, err = io.ReadAll(io.LimitReader(file, mib+1))
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, pathErr.Err
+	}
+	if int64(len(content)) > mib {
+		return nil, fmt.Errorf("the file is larger than %s", sizes().format(mib))
+	}
+	return content, err
+}

@@ -1,0 +1,95 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"bucketsink/internal/avro"
+	"bucketsink/internal/route"
+	"bucketsink/internal/schema"
+	"bucketsink/internal/timefmt"
+)
+
+func (l *loader) buildRoute() {
+	l.Route.Table, l.Route.Parquet, l.Route.Timestamps = l.Hive.Table, l.isParquet(), l.FormatOptions.Timestamps
+	l.buildRegistry()
+	l.buildTimes()
+	if l.isParquet() {
+		l.buildSchema()
+	}
+
+	// Whether the columns can be had is settled by now, and compiling does not ask for them.
+	trial := l.Route
+	trial.Schemas = func(context.Context, string, string) (*schema.Schema, error) { return nil, errors.ErrUnsupported }
+	plan, err := route.Compile(trial)
+	if err != nil {
+		l.adopt("output.bucket", err)
+		return
+	}
+	if !plan.NamesInterval() {
+		l.refuseWaitingForDone()
+	}
+	if len(l.Hive.Metastores) > 0 {
+		_, err := plan.PartitionKeys()
+		l.adopt("output.bucket", err)
+	}
+}
+
+func (l *loader) buildRegistry() {
+	if l.registry.URL == "" {
+		return
+	}
+	var err error
+	if l.Route.Input.Registry, err = avro.NewRegistry(l.registry); err != nil {
+		l.adopt("input.schema_registry_ca_file", err) // errors about the URL name their key
+		l.broken = append(l.broken, "input.schema_registry")
+	}
+}
+
+func (l *loader) buildTimes() {
+	times := &l.Route.Time
+	times.Zone = l.Zone
+	if times.Field != "" && times.From == "clock" {
+		l.refuse("time.from", "time.field is set too", "keep one of them")
+	}
+	if times.Round%time.Second != 0 {
+		l.refuse("time.round", "it is not a whole number of seconds", `write a step such as "5m"`)
+	}
+	var err error
+	times.Min, err = timefmt.ParseInstant(l.minTime, cmp.Or(l.Zone, time.UTC))
+	l.adopt("time.min", splitMend(err))
+	if times.MaxFuture > 0 && times.Min.After(time.Now().Add(times.MaxFuture)) {
+		l.refuse("time.min", "it is further ahead than time.max_future, so every record would be bad", "give an earlier time")
+	}
+}
+
+func (l *loader) buildSchema() {
+	severalTopics := len(l.Kafka.Topics) > 1 || l.topicPattern != ""
+	switch {
+	case len(l.columns) > 0:
+		var err error
+		l.Route.Schema, err = schema.Parse(l.columns)
+		l.adopt("output.schema", err)
+	case len(l.Hive.Metastores) > 0:
+	case l.Route.Input.Format != "avro":
+		l.refuse("output.schema", "Parquet needs columns",
+			`list them like ["id bigint", "name string"], or take them from hive.table with hive.metastore, or from the registry with input.format = "avro"`)
+	case severalTopics && !topicPlaceholder.MatchString(l.Route.Bucket):
+		l.refuse("output.bucket", "each topic has its own columns in the registry, and a file holds one set", "add {topic} to it, or set output.schema")
+	}
+}
+
+func (l *loader) refuseWaitingForDone() {
+	const (
+		text = "the time parts of output.bucket do not name one interval, so no bucket is ever complete"
+		mend = "give them a year and every unit down to the finest, as in dt={time:yyyy-MM-dd}/hr={time:HH}"
+	)
+	if l.Done.Marker != "" {
+		l.refuse("done.marker", text, mend)
+	}
+	if l.Hive.WhenDone {
+		l.refuse("hive.register", text, mend)
+	}
+}

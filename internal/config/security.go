@@ -1,0 +1,101 @@
+package config
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"strings"
+
+	"bucketsink/internal/kerberos"
+)
+
+func (l *loader) buildKerberos() {
+	var err error
+	if l.Kerberos, err = kerberos.New(l.kerberos); err != nil {
+		l.adopt("kerberos", err)
+		l.broken = append(l.broken, l.keysIn("kerberos")...)
+	}
+}
+
+func (l *loader) buildTLS() {
+	switch {
+	case l.tls == tlsValues{}:
+		return
+	case !l.tls.enabled && l.isGiven("kafka.tls.enabled"):
+		l.refuse("kafka.tls.enabled", "it is false, so the other keys of [kafka.tls] have no effect", "set it to true, or remove them")
+		return
+	}
+	l.Kafka.TLS = &tls.Config{MinVersion: tls.VersionTLS12, ServerName: l.tls.serverName}
+	if l.tls.caFile != "" {
+		l.loadAuthorities()
+	}
+	switch {
+	case l.tls.certFile != "" && l.tls.keyFile != "":
+		l.loadCertificate()
+	case l.tls.certFile != "":
+		l.refuse("kafka.tls.cert_file", "a certificate needs its key", "set kafka.tls.key_file, which may be the same file")
+	case l.tls.keyFile != "":
+		l.refuse("kafka.tls.key_file", "a key needs its certificate", "set kafka.tls.cert_file, which may be the same file")
+	}
+}
+
+const convertToPEM = "it must be PEM; a Java keystore can be converted with keytool and openssl"
+
+func (l *loader) loadAuthorities() {
+	certificates, ok := l.readNamedFile("kafka.tls.ca_file", l.tls.caFile)
+	if l.Kafka.TLS.RootCAs = x509.NewCertPool(); ok && !l.Kafka.TLS.RootCAs.AppendCertsFromPEM(certificates) {
+		l.refuse("kafka.tls.ca_file", "the file holds no certificate", convertToPEM)
+	}
+}
+
+func (l *loader) loadCertificate() {
+	certificate, hasCertificate := l.readNamedFile("kafka.tls.cert_file", l.tls.certFile)
+	key, hasKey := l.readNamedFile("kafka.tls.key_file", l.tls.keyFile)
+	if !hasCertificate || !hasKey {
+		return
+	}
+	pair, err := tls.X509KeyPair(certificate, key)
+	if err != nil {
+		l.refuse("kafka.tls.cert_file", fmt.Sprintf("load it with kafka.tls.key_file: %v", err), convertToPEM+"; the key must not be encrypted")
+	}
+	l.Kafka.TLS.Certificates = []tls.Certificate{pair}
+}
+
+// readNamedFile does not quote the path: people paste a password or a key where its path belongs.
+func (l *loader) readNamedFile(key, path string) (content []byte, ok bool) {
+	content, err := readSmallFile(path)
+	if err != nil {
+		l.refuse(key, fmt.Sprintf("read the file: %v", err), "give the path of a readable file; a relative one starts at the working directory")
+	}
+	return content, err == nil
+}
+
+func (l *loader) buildSASL() {
+	sasl := &l.Kafka.SASL
+	switch sasl.Mechanism {
+	case "":
+	case "gssapi":
+		if l.Kafka.Kerberos = l.Kerberos; l.Kerberos == nil {
+			l.refuse("kafka.sasl.mechanism", "gssapi needs [kerberos]", "set kerberos.keytab or kerberos.ccache")
+		}
+	default:
+		if sasl.Username == "" {
+			l.refuse("kafka.sasl.username", "is not set", sasl.Mechanism+" needs a user's name")
+		}
+		l.loadPassword()
+	}
+}
+
+func (l *loader) loadPassword() {
+	switch sasl := &l.Kafka.SASL; {
+	case sasl.Password != "" && l.passwordFile != "":
+		l.refuse("kafka.sasl.password_file", "kafka.sasl.password is set too", "keep one of them")
+	case l.passwordFile != "":
+		content, ok := l.readNamedFile("kafka.sasl.password_file", l.passwordFile)
+		if sasl.Password = strings.TrimRight(string(content), "\r\n"); ok && sasl.Password == "" {
+			l.refuse("kafka.sasl.password_file", "the file is empty", "put the password in it")
+		}
+	case sasl.Password == "":
+		l.refuse("kafka.sasl.password", "is empty or not set", `set it, best as "${NAME}", or set kafka.sasl.password_file`)
+	}
+}

@@ -1,0 +1,234 @@
+package config
+
+import (
+	"time"
+
+	"bucketsink/hdfsio"
+	"bucketsink/internal/avro"
+	"bucketsink/internal/kerberos"
+)
+
+// A setting is the one definition of a key. It drives parsing, suggestions and the reference page.
+type setting struct {
+	key       string
+	initial   any // the default, as TOML would give it; nil for none
+	kind      kind
+	meaning   string // Markdown
+	elsewhere string // its names in other tools, for suggestions
+}
+
+// values is where the settings are stored: in Config if they are ready to use, and otherwise beside it.
+type values struct {
+	Config
+
+	topicPattern, start, onMissingOffsets string
+	tls                                   tlsValues
+	passwordFile                          string
+	registry                              avro.RegistryOptions
+	minTime                               string
+	columns                               []string
+	hdfs                                  hdfsio.Options
+	kerberos                              kerberos.Options
+	register, logLevel, logFormat         string
+}
+
+type tlsValues struct {
+	enabled                               bool
+	caFile, certFile, keyFile, serverName string
+}
+
+const (
+	aFile        = "a file's path"
+	aName        = "a name"
+	aYear        = 365 * day
+	aBillion     = 1_000_000_000
+	shortestTick = 10 * time.Millisecond
+)
+
+func (v *values) jobSettings() []setting {
+	return []setting{
+		{"parallelism", "1", integer(&v.Parallelism, 1, 1024),
+			"Subtasks in the whole job, over all instances. Each writes its own file in a bucket.", "parallelism.default sink.parallelism tasks.max"},
+		{"memory", "256MiB", size(&v.Memory, 16*mib, tib, notZero),
+			"The bound on buffered records, for each instance.", "buffer.memory"},
+		{"shutdown_timeout", "25s", duration(&v.ShutdownTimeout, shortestTick, day, notZero),
+			"How long to spend finishing files after SIGINT or SIGTERM.", ""},
+	}
+}
+
+func (v *values) kafkaSettings() []setting {
+	sasl := &v.Kafka.SASL
+	return []setting{
+		{"kafka.brokers", nil, commaList(&v.Kafka.Brokers, "a list of host:port"),
+			"Required. The brokers to ask first. A missing port is 9092.", "bootstrap.servers bootstrap.server broker.list servers"},
+		{"kafka.topics", nil, commaList(&v.Kafka.Topics, "a list of names"),
+			"The topics to land. Set this or `topic_pattern`.", "topic subscribe"},
+		{"kafka.topic_pattern", nil, text(&v.topicPattern, "a regular expression"),
+			"Lands each topic whose whole name matches, new ones too.", "topics.regex subscribePattern"},
+		{"kafka.group", nil, text(&v.Group, aName),
+			"The consumer group. By default `bucketsink-`, the output's last directory and a hash of its URL.", "group.id consumer.group"},
+		{"kafka.start", "earliest", text(&v.start, `"earliest", "latest" or a time`),
+			"Where the job's first start reads from, in partitions for which the group has no offset.", "auto.offset.reset scan.startup.mode startingOffsets"},
+		{"kafka.on_missing_offsets", "stop", choice(&v.onMissingOffsets, "stop", "skip"),
+			"What to do when records expired unread or a topic was recreated. A skip is logged and counted.", "failOnDataLoss"},
+
+		{"kafka.tls.enabled", nil, boolean(&v.tls.enabled),
+			"Connects with TLS, always verifying the broker. By default on if another key of this table is set.", "security.protocol ssl"},
+		{"kafka.tls.ca_file", nil, text(&v.tls.caFile, aFile),
+			"PEM certificates to trust in place of the system's.", "ssl.truststore.location ssl.ca.location"},
+		{"kafka.tls.cert_file", nil, text(&v.tls.certFile, aFile),
+			"The client's PEM certificate, for mutual TLS.", "ssl.keystore.location ssl.certificate.location"},
+		{"kafka.tls.key_file", nil, text(&v.tls.keyFile, aFile),
+			"That certificate's PEM key, not encrypted.", "ssl.key.location"},
+		{"kafka.tls.server_name", nil, text(&v.tls.serverName, aName),
+			"The name to expect in the brokers' certificates, if not their own.", ""},
+
+		{"kafka.sasl.mechanism", nil, choice(&sasl.Mechanism, "plain", "scram-sha-256", "scram-sha-512", "gssapi"),
+			"Turns SASL on. `gssapi` logs in with `[kerberos]`.", "security.protocol sasl.mechanisms"},
+		{"kafka.sasl.username", nil, text(&sasl.Username, aName),
+			"For PLAIN and SCRAM.", "sasl.jaas.config"},
+		{"kafka.sasl.password", nil, secretText(&sasl.Password),
+			"For PLAIN and SCRAM. Best given as `\"${NAME}\"` or by `password_file`.", "sasl.jaas.config"},
+		{"kafka.sasl.password_file", nil, text(&v.passwordFile, aFile),
+			"Holds the password. A line end after it is dropped.", ""},
+		{"kafka.sasl.service_name", "kafka", text(&sasl.ServiceName, aName),
+			"For GSSAPI: the first part of the brokers' principal.", "kerberos.service.name"},
+	}
+}
+
+func (v *values) recordSettings() []setting {
+	input, times := &v.Route.Input, &v.Route.Time
+	return []setting{
+		{"input.format", "raw", choice(&input.Format, "raw", "json", "delimited", "avro"),
+			"How to find fields in a record. `raw` looks at none.", "value.format value.converter value.deserializer"},
+		{"input.separator", "\t", exactText(&input.Separator),
+			"Delimited: the literal text between cells, one character or several.", "delimiter field.delimiter field.delim"},
+		{"input.quote", nil, exactText(&input.Quote),
+			"Delimited: the character that quotes a cell; `'\"'` for CSV.", "quote.character"},
+		{"input.columns", nil, list(&input.Columns, "a list of names"),
+			"Delimited: names for the cells, in order.", ""},
+		{"input.charset", "utf-8", text(&input.Charset, aName),
+			"For reading fields: `gbk`, `gb18030` and others. Text output keeps the bytes.", "encoding"},
+		{"input.schema_registry", nil, text(&v.registry.URL, "a URL"),
+			"Avro: the registry. It may hold `user:password@`.", "schema.registry.url"},
+		{"input.schema_registry_ca_file", nil, text(&v.registry.CAFile, aFile),
+			"PEM certificates to trust for the registry in place of the system's.", ""},
+
+		{"time.zone", nil, zone(&v.Zone),
+			"Required when a time is used. Names buckets, and places times that have no offset.", "timezone local.time.zone tz"},
+		{"time.from", "kafka", choice(&times.From, "kafka", "clock"),
+			"A record's time: its Kafka timestamp, or the clock when it is read.", "timestamp.extractor useLocalTimeStamp"},
+		{"time.field", nil, text(&times.Field, "a field"),
+			"Takes the time from this field instead.", "timestamp.field"},
+		{"time.format", "auto", list(&times.Formats, "a list of formats"),
+			"How times are written; see [Times](time.md). Parquet's date and timestamp columns use it too.", "time.pattern date.format"},
+		{"time.round", nil, duration(&times.Round, time.Second, day, orZero),
+			"Floors the time, on the zone's wall clock, before it names the bucket.", "partition.duration.ms roundValue"},
+		{"time.min", "2000-01-01", text(&v.minTime, "a time"),
+			"An earlier time makes a bad record.", ""},
+		{"time.max_future", "1d", duration(&times.MaxFuture, time.Second, 100*aYear, orZero),
+			"So does a time further ahead of the clock than this. 0 is no limit.", ""},
+	}
+}
+
+func (v *values) outputSettings() []setting {
+	return []setting{
+		{"output.path", nil, text(&v.hdfs.Path, "a URL or path"),
+			"Required. `hdfs://host:port/dir`, `hdfs://nameservice/dir`, `file:///dir` or `./dir`. A bare `/dir` is on the Hadoop config's `fs.defaultFS`.", "hdfs.url hdfs.path topics.dir basePath"},
+		{"output.bucket", "dt={time:yyyy-MM-dd}/hr={time:HH}", optionalText(&v.Route.Bucket, "a template"),
+			"A record's directory under the path, from `{time:PATTERN}`, `{field:NAME}`, `{topic}` and `{partition}`. `\"\"` for none.", "path.format partitioner.class bucketer bucketAssigner"},
+		{"output.format", "text", choice(&v.FormatOptions.Format, "text", "parquet"),
+			"The files' format.", "format.class fileType"},
+		{"output.compression", nil, choice(&v.FormatOptions.Compression, "none", "gzip", "zstd", "snappy"),
+			"By default none for text, and Snappy for Parquet.", "codec compression.type"},
+		{"output.part_prefix", "part", text(&v.PartPrefix, "text"),
+			"A file is named `<prefix>-<subtask>-<count><suffix>`.", "prefix filePrefix"},
+		{"output.part_suffix", nil, text(&v.PartSuffix, "text"),
+			"What readers need is added if it is missing: `.gz`, `.zst`, `.snappy`, or for Parquet the likes of `.gz.parquet`.", "suffix fileSuffix extension"},
+		{"output.newlines", "escape", choice(&v.Route.Newlines, "escape", "keep", "bad"),
+			"Text: a line break inside a record becomes `\\n` or `\\r`, stays, or makes a bad record.", ""},
+		{"output.schema", nil, list(&v.columns, "a list of columns"),
+			"Parquet: such as `[\"id bigint\", \"city string = geo.city\"]`. By default the Hive table's columns, else the registry's latest schema.", ""},
+		{"output.extra_fields", "keep", choice(&v.Route.ExtraFields, "keep", "drop", "bad"),
+			"Parquet: fields that no column takes go as JSON into a last column `_extra`, are dropped, or make a bad record.", ""},
+		{"output.timestamps", "int96", choice(&v.FormatOptions.Timestamps, "int96", "int64"),
+			"Parquet: every Hive reads `int96`; `int64` holds microseconds.", ""},
+		{"output.max_open_files", "256", integer(&v.MaxOpenFiles, 1, 65536),
+			"Open streams for each instance. More buckets than this take turns.", ""},
+		{"output.max_field_values", "10000", integer(&v.Route.MaxFieldValues, 0, aBillion),
+			"Distinct `{field:…}` directories for each subtask and hour; past it the job stops. 0 is no limit.", ""},
+	}
+}
+
+func (v *values) landingSettings() []setting {
+	return []setting{
+		{"roll.size", "128MiB", size(&v.Roll.Size, kib, tib, orZero),
+			"Closes a part at this many bytes, after compression.", "rolling.policy.file.size maxPartSize batchSize flush.size rollSize"},
+		{"roll.interval", "15m", duration(&v.Roll.Interval, shortestTick, aYear, orZero),
+			"Closes a part this long after its first record.", "rollover.interval batchRolloverInterval rotate.interval.ms rotate.schedule.interval.ms rollInterval"},
+		{"roll.inactivity", "5m", duration(&v.Roll.Inactivity, shortestTick, aYear, orZero),
+			"Closes a part this long after its last record.", "inactivity.interval inactiveBucketThreshold idleTimeout"},
+		{"roll.check_interval", "1s", duration(&v.RollCheckInterval, shortestTick, day, notZero),
+			"How often those two times are checked.", "rolling.policy.check.interval bucketCheckInterval inactiveBucketCheckInterval"},
+		{"roll.on_checkpoint", false, boolean(&v.Roll.OnCheckpoint),
+			"Closes every part at each checkpoint.", ""},
+
+		{"checkpoint.interval", nil, duration(&v.CheckpointInterval, shortestTick, day, notZero),
+			"How often offsets and files commit together, and closed parts are published. By default 10 s, and 1 min for Parquet.", "checkpointing.interval commit.interval.ms"},
+
+		{"bad_records.action", "keep", choice(&v.Route.BadRecords, "keep", "skip", "stop"),
+			"What becomes of a record that cannot be read. Kept ones land under `<path>/.bad/`.", "errors.tolerance ignore.parse.errors"},
+		{"bad_records.stop_after", "1000", integer(&v.Route.StopAfter, 0, aBillion),
+			"This many in a row on a subtask mean a wrong config: the job stops without committing them. 0 is no limit.", ""},
+	}
+}
+
+func (v *values) hadoopSettings() []setting {
+	return []setting{
+		{"hdfs.user", nil, text(&v.hdfs.User, aName),
+			"Without Kerberos. By default `HADOOP_USER_NAME`, then the login name.", "hadoop.user.name"},
+		{"hdfs.conf_dir", nil, text(&v.hdfs.ConfDir, "a directory"),
+			"Holds `core-site.xml` and `hdfs-site.xml`. By default `HADOOP_CONF_DIR`, then under `HADOOP_HOME`.", "hadoop.conf.dir"},
+		{"hdfs.replication", "0", integer(&v.hdfs.Replication, 0, 512),
+			"Copies of each block. 0 is the cluster's default.", ""},
+		{"hdfs.allow_unencrypted_requests", false, boolean(&v.hdfs.AllowUnencryptedRequests),
+			"Needed under `hadoop.rpc.protection=privacy`, because requests to the NameNode go out unencrypted.", ""},
+
+		{"kerberos.principal", nil, text(&v.kerberos.Principal, aName),
+			"Who logs in to HDFS, Kafka and Hive. By default the only one in the keytab or ticket cache.", "kerberosPrincipal"},
+		{"kerberos.keytab", nil, text(&v.kerberos.Keytab, aFile),
+			"Logs in from this keytab, again and again as tickets expire.", "kerberosKeytab"},
+		{"kerberos.ccache", nil, text(&v.kerberos.CCache, aFile),
+			"Uses this ticket cache instead. By default `KRB5CCNAME`, then `/tmp/krb5cc_UID`.", "ticket.cache"},
+		{"kerberos.krb5_conf", nil, text(&v.kerberos.Krb5Conf, aFile),
+			"By default `KRB5_CONFIG`, then `/etc/krb5.conf`.", ""},
+
+		{"done.marker", nil, text(&v.Done.Marker, "a file's name"),
+			"An empty file, such as `_SUCCESS`, put into each bucket when it is complete. It starts with `_` or `.`.", "success.file.name"},
+		{"done.delay", "1m", duration(&v.Done.Delay, shortestTick, aYear, orZero),
+			"How far out of order records may be.", "partition.commit.delay"},
+		{"done.idle", "5m", duration(&v.Done.Idle, shortestTick, 100*aYear, notZero),
+			"A partition that is read to its end and quiet this long holds nothing back.", "source.idle.timeout"},
+
+		{"hive.metastore", nil, commaList(&v.Hive.Metastores, "a list of thrift://host:port"),
+			"Registers each bucket as a partition. A missing port is 9083.", "metastore.uris"},
+		{"hive.table", nil, text(&v.Hive.Table, "database.table"),
+			"May hold `{topic}` or `{field:NAME}`. Without a metastore it serves only `ddl`.", "hive.database"},
+		{"hive.register", "first_file", choice(&v.register, "first_file", "done"),
+			"Adds a partition at its first file, or when it is complete.", "partition.commit.trigger"},
+		{"hive.principal", "hive/_HOST", optionalText(&v.Hive.Principal, aName),
+			"With `[kerberos]`: the metastore's principal, or `\"\"` if it does not use Kerberos.", "metastore.kerberos.principal"},
+	}
+}
+
+func (v *values) serviceSettings() []setting {
+	return []setting{
+		{"http.listen", nil, text(&v.HTTPListen, "host:port or :port"),
+			"Serves `/metrics`, `/healthz`, `/readyz` and a read-only status page at `/`.", "http.port metrics.port http.address"},
+
+		{"log.level", "info", choice(&v.logLevel, "debug", "info", "warn", "error"),
+			"The least level that is logged.", ""},
+		{"log.format", "text", choice(&v.logFormat, "text", "json"),
+			"The form of the log's lines.", ""},
+	}
+}
