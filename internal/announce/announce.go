@@ -2,6 +2,7 @@
 package announce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,9 +54,12 @@ type Result struct {
 func (a *Announcer) Announce(ctx context.Context, entries []commit.Unannounced, own time.Time) (Result, error) {
 	var result Result
 	through, unread := a.doneThrough(entries, own)
-	entries, unregistered := a.register(ctx, entries, through)
+	entries = slices.Clone(entries)
+	dropped, unregistered := a.register(ctx, entries, through)
 	for _, entry := range entries {
 		switch {
+		case dropped[entry.Bucket.Dir]:
+			result.Finished = append(result.Finished, entry)
 		case a.needsPartition(entry):
 		case a.Marker == "" || entry.Bucket.End.IsZero():
 			result.Finished = append(result.Finished, entry)
@@ -94,30 +98,41 @@ func (a *Announcer) needsPartition(entry commit.Unannounced) bool {
 	return a.Catalog != nil && entry.Bucket.Table != "" && !entry.Registered
 }
 
-// register adds the partitions that are due, and returns the entries with those noted.
-func (a *Announcer) register(ctx context.Context, entries []commit.Unannounced, through time.Time) ([]commit.Unannounced, error) {
-	entries = slices.Clone(entries)
-	due := map[string][]*commit.Unannounced{}
+// register adds the partitions that are due, and notes that in entries.
+// It returns the directories that turned out to have been dropped by a user.
+func (a *Announcer) register(ctx context.Context, entries []commit.Unannounced, through time.Time) (map[string]bool, error) {
+	dropped, due := map[string]bool{}, map[string][]*commit.Unannounced{}
 	for i, entry := range entries {
-		if a.needsPartition(entry) && (!a.WhenDone || entry.Bucket.End.IsZero() || done.Covers(through, entry.Bucket)) {
+		if !a.needsPartition(entry) || a.WhenDone && !entry.Bucket.End.IsZero() && !done.Covers(through, entry.Bucket) {
+			continue
+		}
+		// The metastore would create a missing directory, and on a failure delete it with whatever had landed there.
+		switch _, err := a.Files.Stat(entry.Bucket.Dir); {
+		case errors.Is(err, fs.ErrNotExist):
+			dropped[entry.Bucket.Dir] = true
+		case err != nil:
+			return dropped, err
+		default:
 			due[entry.Bucket.Table] = append(due[entry.Bucket.Table], &entries[i])
 		}
 	}
 	var first error
 	for _, table := range slices.Sorted(maps.Keys(due)) {
-		var dirs []string
-		for _, entry := range due[table] {
-			dirs = append(dirs, entry.Bucket.Dir)
-		}
-		err := a.Catalog.AddPartitions(ctx, table, dirs)
-		for _, entry := range due[table] {
-			entry.Registered = err == nil
-		}
-		if first == nil {
-			first = err
-		}
+		first = cmp.Or(first, a.addPartitions(ctx, table, due[table]))
 	}
-	return entries, first
+	return dropped, first
+}
+
+func (a *Announcer) addPartitions(ctx context.Context, table string, entries []*commit.Unannounced) error {
+	var dirs []string
+	for _, entry := range entries {
+		dirs = append(dirs, entry.Bucket.Dir)
+	}
+	err := a.Catalog.AddPartitions(ctx, table, dirs)
+	for _, entry := range entries {
+		entry.Registered = err == nil
+	}
+	return err
 }
 
 func (a *Announcer) mark(dir string) error {

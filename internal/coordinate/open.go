@@ -2,6 +2,7 @@
 package coordinate
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -67,7 +68,7 @@ func (j *Job) start(ctx context.Context, store *commit.Store) (*commit.Layout, e
 	built := store.Start(draft)
 	layout, err := store.Newest()
 	if err != nil {
-		return nil, firstError(built, err)
+		return nil, cmp.Or(built, err)
 	}
 	if layout.ID == draft.ID {
 		for _, partition := range record.Sorted(first) {
@@ -118,7 +119,7 @@ func (j *Job) firstStart(ctx context.Context, peerStarted func() bool) (map[reco
 			WithMend("stop that consumer to go on from its offsets, or give this job a group of its own")
 	}
 	if later, err := j.Kafka.GroupOffsets(ctx, j.Group, record.Sorted(starts)); err != nil || !maps.Equal(later, offsets) {
-		return nil, firstError(err, errors.New("the group's offsets are still moving"))
+		return nil, cmp.Or(err, errors.New("the group's offsets are still moving"))
 	}
 	return starts, nil
 }
@@ -154,12 +155,4 @@ func positions(starts map[record.Partition]Start) map[record.Partition]record.Po
 
 func (j *Job) draft(parallelism int, cause string) commit.Draft {
 	return commit.Draft{ID: rand.Text(), Parallelism: parallelism, Group: j.Group, Created: time.Now(), Cause: cause}
-}
-
-// firstError prefers the cause to its consequence.
-func firstError(cause, consequence error) error {
-	if cause != nil {
-		return cause
-	}
-	return consequence
 }

@@ -1,6 +1,7 @@
 package coordinate
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -81,7 +82,7 @@ func (j *Job) Reset(ctx context.Context, store *commit.Store, to Target) (map[re
 
 	starts, err := j.resetAs(ctx, store, member, job, to)
 	if err != nil {
-		return nil, firstError(context.Cause(ctx), err)
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	moved := &commit.Checkpoint{Partitions: map[record.Partition]commit.Progress{}}
 	for partition, start := range starts {
@@ -132,7 +133,7 @@ func (j *Job) tryReset(ctx context.Context, store *commit.Store, job string, dra
 	}
 	layout, err := store.Newest()
 	if err != nil || layout.ID != draft.ID {
-		return firstError(built, firstError(err, errors.New("another instance built a layout first")))
+		return cmp.Or(built, err, errors.New("another instance built a layout first"))
 	}
 	return nil
 }

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"bucketsink/actors"
+	"bucketsink/internal/announce"
+	"bucketsink/internal/config"
+	"bucketsink/internal/coordinate"
+	"bucketsink/internal/kafka"
+	"bucketsink/internal/metrics"
+	"bucketsink/internal/route"
+	"bucketsink/internal/warehouse"
+)
+
+// deadMemberLimit is the group's session timeout, and some slack.
+const deadMemberLimit = 13 * time.Second
+
+// configSource is the flags that every verb takes.
+type configSource struct {
+	file string
+	sets []string
+}
+
+func (s *configSource) addFlags(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.StringVarP(&s.file, "config", "c", "", "the job's TOML `file` (default: $BUCKETSINK_CONFIG, then ./config.toml)")
+	flags.StringArrayVar(&s.sets, "set", nil, "override one setting, as `key=value`; may be repeated")
+	_ = root.MarkPersistentFlagFilename("config", "toml") // fails only for an unknown flag
+}
+
+func (s *configSource) load() (*config.Config, error) {
+	return config.Load(cmp.Or(s.file, os.Getenv("BUCKETSINK_CONFIG"), "config.toml"), s.sets)
+}
+
+// instance is one process's clients for one config. None of them connects before it is used.
+type instance struct {
+	config    *config.Config
+	log       *slog.Logger
+	board     *metrics.Board
+	kafka     *kafka.Client
+	routing   *route.Plan
+	warehouse *warehouse.Warehouse
+}
+
+// access says whether a verb may write to the output.
+type access bool
+
+const (
+	readOnly  access = false
+	readWrite access = true
+)
+
+func (s *configSource) open(logTo io.Writer, may access) (*instance, error) {
+	loaded, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	return newInstance(loaded, logTo, may)
+}
+
+func newInstance(loaded *config.Config, logTo io.Writer, may access) (*instance, error) {
+	in := &instance{config: loaded, log: newLogger(loaded, logTo)}
+	in.board = metrics.NewBoard(in.log)
+	in.kafka = kafka.NewClient(loaded.Kafka, in.board.Health)
+	var err error
+	in.warehouse, in.routing, err = warehouse.Open(warehouse.Options{
+		Hive: loaded.Hive, Route: loaded.Route, Output: loaded.Output, ReadOnly: may == readOnly,
+	})
+	return in, err
+}
+
+func newLogger(loaded *config.Config, to io.Writer) *slog.Logger {
+	options := &slog.HandlerOptions{Level: loaded.LogLevel}
+	if loaded.LogJSON {
+		return slog.New(slog.NewJSONHandler(to, options))
+	}
+	return slog.New(slog.NewTextHandler(to, options))
+}
+
+func (in *instance) close() {
+	in.kafka.Close()
+	in.warehouse.Close()
+}
+
+func (in *instance) coordination() *coordinate.Job {
+	return &coordinate.Job{
+		Kafka: in.kafka, Output: in.config.Output.URL(), Group: in.config.Group,
+		Parallelism: in.config.Parallelism, Start: in.config.Start, Log: in.log, DeadMemberLimit: deadMemberLimit,
+	}
+}
+
+func (in *instance) job(once *actors.Once) *actors.Job {
+	c := in.config
+	host, _ := os.Hostname() // only for people
+	announcing := announce.Options{Marker: c.Done.Marker, WhenDone: c.Hive.WhenDone}
+	if in.warehouse.HasMetastore() {
+		announcing.Catalog = in.warehouse
+	}
+	return &actors.Job{
+		Job: in.coordination(), Instance: fmt.Sprintf("%s pid %d", host, os.Getpid()), Connect: c.Output.Connect, Board: in.board,
+		SkipMissing: c.SkipMissing, Routing: in.routing,
+		Format: c.Format, PartPrefix: c.PartPrefix, PartSuffix: c.PartSuffix,
+		Roll: c.Roll, RollCheckInterval: c.RollCheckInterval, CheckpointInterval: c.CheckpointInterval,
+		Done: c.Done, Announce: announcing,
+		Memory: int(c.Memory), MaxOpenFiles: c.MaxOpenFiles, ShutdownTimeout: c.ShutdownTimeout, Once: once,
+	}
+}

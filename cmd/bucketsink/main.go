@@ -1,0 +1,70 @@
+// Command bucketsink lands Kafka topics in HDFS as bucketed, rolling files, each record exactly once.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"bucketsink/internal/fault"
+)
+
+func main() {
+	ctx, stop := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		stop()
+		<-signals
+		fmt.Fprintln(os.Stderr, "error: stopped at once by a second signal\n  nothing is lost: the next run finishes the files")
+		os.Exit(int(fault.CodeFailed))
+	}()
+	os.Exit(int(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)))
+}
+
+// execute runs one command line. Cancelling ctx is the first signal.
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) fault.Code {
+	root, understood := newRoot(), false
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.PersistentPreRunE = func(verb *cobra.Command, _ []string) error {
+		err := verb.ValidateRequiredFlags()
+		understood = err == nil
+		return err
+	}
+	verb, err := root.ExecuteContextC(ctx)
+	if err != nil && !understood {
+		err = fault.Usage("%w", err).WithMend("see `%s --help`", verb.CommandPath())
+	}
+	if err != nil {
+		fmt.Fprintln(stderr, "error:", err)
+	}
+	return fault.ExitCode(err)
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "bucketsink",
+		Short:         "Land Kafka topics in HDFS as bucketed, rolling files, each record exactly once",
+		Version:       releaseName(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	source := &configSource{}
+	source.addFlags(root)
+	root.AddCommand(
+		newRun(source),
+		newDemo(),
+		newReset(source),
+		newVersion(),
+	)
+	return root
+}

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"bucketsink/actors"
+	"bucketsink/internal/fault"
+	"bucketsink/internal/human"
+	"bucketsink/internal/kafka"
+	"bucketsink/internal/metrics"
+	"bucketsink/internal/record"
+	"bucketsink/internal/timefmt"
+)
+
+const (
+	// oncePatience is how long `run --once` may go without a successful fetch, write or publish.
+	oncePatience    = time.Minute
+	tableCheckLimit = 5 * time.Second
+)
+
+func newRun(source *configSource) *cobra.Command {
+	var once bool
+	var until string
+	verb := &cobra.Command{
+		Use:   "run",
+		Short: "Land records until stopped, or with --once until the topics' present end",
+		Long: "Land records until SIGINT or SIGTERM, then finish every file and exit. A second signal exits at once.\n\n" +
+			"With --once, land what the topics hold now, finish every file, print a summary and exit.",
+		Example: "  bucketsink run -c job.toml\n  bucketsink run --once --until '2024-03-02 00:00'",
+		Args:    cobra.NoArgs,
+		RunE: func(verb *cobra.Command, _ []string) error {
+			if verb.Flags().Changed("until") && !once {
+				return fault.Usage("--until goes with --once")
+			}
+			status := newStatusLine(verb.ErrOrStderr())
+			in, err := source.open(status, readWrite)
+			if err != nil {
+				return err
+			}
+			defer in.close()
+			if !once {
+				return in.run(verb.Context(), nil)
+			}
+			end := kafka.Latest()
+			if verb.Flags().Changed("until") {
+				at, err := timefmt.ParseInstant(until, in.config.Zone)
+				if err != nil {
+					return fault.Usage("--until: %w", err)
+				}
+				end = kafka.At(at)
+			}
+			return in.runOnce(verb.Context(), end, status, verb.OutOrStdout())
+		},
+	}
+	verb.Flags().BoolVar(&once, "once", false, "land what the topics hold at the start, then exit")
+	verb.Flags().StringVar(&until, "until", "", "with --once: stop at this Kafka `time`stamp")
+	return verb
+}
+
+func (in *instance) run(ctx context.Context, once *actors.Once) error {
+	unlock, err := in.config.Output.Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := in.checkTable(ctx); err != nil {
+		return err
+	}
+	in.log.Info("starting", "version", releaseName(), "output", in.config.Output.URL(), "group", in.config.Group)
+	defer context.AfterFunc(ctx, func() { in.log.Info("finishing the files; a second signal exits at once") })()
+	if err := actors.Run(ctx, in.job(once)); err != nil {
+		return err
+	}
+	in.log.Info("finished", "records", in.board.Committed().Records, "files", in.board.FinishedFiles.Load())
+	return nil
+}
+
+// checkTable refuses a table that does not fit. A metastore that is down or slow is no reason not to land.
+func (in *instance) checkTable(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, tableCheckLimit)
+	defer cancel()
+	err := in.warehouse.CheckTable(ctx)
+	if err != nil && !fault.IsFatal(err) {
+		in.log.Warn("the Hive table will be checked before its first partition is added", "error", err)
+		return nil
+	}
+	return err
+}
+
+func (in *instance) runOnce(ctx context.Context, end kafka.Point, status *statusLine, out io.Writer) error {
+	began := time.Now()
+	stop := status.follow(func() string { return onceProgress(in.board, time.Since(began)) })
+	err := in.run(ctx, &actors.Once{Until: end, Patience: oncePatience})
+	stop()
+	if err == nil {
+		in.printSummary(out, time.Since(began))
+	}
+	return err
+}
+
+func onceProgress(board *metrics.Board, elapsed time.Duration) string {
+	var read, left int64
+	phase := metrics.Phase("joining the group")
+	for _, subtask := range board.Subtasks() {
+		read, left = read+subtask.Records, left+subtask.Lag
+		if phase != metrics.Landing {
+			phase = subtask.Phase
+		}
+	}
+	if read == 0 {
+		return fmt.Sprintf("%s, %s", phase, elapsed.Round(time.Second))
+	}
+	return fmt.Sprintf("%s: %d%%, %s, %s, %s", phase, 100*read/(read+left),
+		human.Count(read, "record"), human.Bytes(board.ReadBytes.Load()), elapsed.Round(time.Second))
+}
+
+func (in *instance) printSummary(out io.Writer, took time.Duration) {
+	board, committed := in.board, in.board.Committed()
+	fmt.Fprintf(out, "landed %s and finished %s (%s) in %s\n", human.Count(committed.Records, "record"),
+		human.Count(board.FinishedFiles.Load(), "file"), human.Bytes(board.FinishedBytes.Load()), took.Round(10*time.Millisecond))
+	badFate := "skipped"
+	if in.config.Route.BadRecords == "keep" {
+		badFate = "kept in " + in.config.Output.URL() + "/" + record.BadDir
+	}
+	for _, line := range []struct {
+		count      int64
+		noun, fate string
+	}{
+		{committed.BadRecords, "bad record", badFate},
+		{committed.Tombstones, "tombstone", "skipped"},
+		{committed.SkippedOffsets, "missing offset", "skipped"},
+		{committed.LateRecords, "late record", "landed in buckets that were already done"},
+		{board.MarkedBuckets.Load(), "bucket", "marked as done"},
+	} {
+		if line.count > 0 {
+			fmt.Fprintf(out, "  %s %s\n", human.Count(line.count, line.noun), line.fate)
+		}
+	}
+}
