@@ -1,0 +1,150 @@
+package batch
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	codecNone = iota
+	codecGzip
+	codecSnappy
+	codecLZ4
+	codecZstd
+)
+
+// The Java client frames Snappy blocks in the way of the xerial library; others send one raw block.
+const (
+	xerialMagic      = "\x82SNAPPY\x00"
+	xerialHeaderSize = 16
+)
+
+// usualRatio is a first guess at how much a payload grows when its codec does not say.
+const usualRatio = 4
+
+// Codecs keeps the decompressors between batches. The zero value is ready, for one goroutine at a time.
+type Codecs struct {
+	source bytes.Reader
+	gzip   gzip.Reader
+	zstd   *zstd.Decoder
+}
+
+// unpack appends at most MaxBytes to dst.
+func (c *Codecs) unpack(codec byte, dst, src []byte) ([]byte, error) {
+	if len(src) > MaxBytes {
+		return nil, ErrTooLarge
+	}
+	limit := len(dst) + MaxBytes
+	var err error
+	switch codec {
+	case codecNone:
+		dst = append(reserve(dst, len(src)), src...)
+	case codecGzip:
+		dst, err = c.unpackGzip(dst, src, limit)
+	case codecSnappy:
+		dst, err = unpackSnappy(dst, src, limit)
+	case codecLZ4:
+		dst, err = unpackLZ4(dst, src, limit)
+	case codecZstd:
+		dst, err = c.unpackZstd(dst, src)
+	default:
+		return nil, fmt.Errorf("it has the unknown codec %d", codec)
+	}
+	switch {
+	case errors.Is(err, ErrTooLarge) || len(dst) > limit:
+		return nil, ErrTooLarge
+	case err != nil:
+		return nil, fmt.Errorf("it does not unpack: %s", err.Error()) // not wrapped: io.EOF means the end of a walk
+	}
+	return dst, nil
+}
+
+func (c *Codecs) unpackGzip(dst, src []byte, limit int) ([]byte, error) {
+	c.source.Reset(src)
+	defer c.source.Reset(nil)
+	err := c.gzip.Reset(&c.source)
+	if err != nil {
+		return nil, err
+	}
+	for err == nil && len(dst) <= limit {
+		var n int
+		dst = reserve(dst, 4<<10)
+		n, err = c.gzip.Read(dst[len(dst):cap(dst)])
+		dst = dst[:len(dst)+n]
+	}
+	if errors.Is(err, io.EOF) {
+		return dst, nil
+	}
+	return dst, err
+}
+
+func unpackSnappy(dst, src []byte, limit int) ([]byte, error) {
+	if !startsXerial(src) {
+		return unpackSnappyBlock(dst, src, limit)
+	}
+	for len(src) > 0 {
+		if startsXerial(src) {
+			src = src[xerialHeaderSize:]
+			continue
+		}
+		block, rest, ok := cutSized(src)
+		if !ok {
+			return nil, io.ErrUnexpectedEOF
+		}
+		var err error
+		if dst, err = unpackSnappyBlock(dst, block, limit); err != nil {
+			return nil, err
+		}
+		src = rest
+	}
+	return dst, nil
+}
+
+func startsXerial(src []byte) bool {
+	return len(src) >= xerialHeaderSize && string(src[:len(xerialMagic)]) == xerialMagic
+}
+
+func unpackSnappyBlock(dst, block []byte, limit int) ([]byte, error) {
+	size, err := snappy.DecodedLen(block)
+	if err != nil {
+		return nil, err
+	}
+	if size > limit-len(dst) {
+		return nil, ErrTooLarge
+	}
+	dst = reserve(dst, size)
+	_, err = snappy.Decode(dst[len(dst):len(dst)+size], block)
+	return dst[:len(dst)+size], err
+}
+
+func (c *Codecs) unpackZstd(dst, src []byte) ([]byte, error) {
+	var err error
+	if c.zstd == nil {
+		// The batch's own checksum has covered these bytes.
+		c.zstd, err = zstd.NewReader(nil,
+			zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxBytes), zstd.IgnoreChecksum(true))
+		if err != nil {
+			return nil, err
+		}
+	}
+	// Left alone, the library would copy dst for every frame, into an array that just fits.
+	expected := min(usualRatio*len(src), MaxBytes)
+	var frame zstd.Header
+	if frame.Decode(src) == nil && frame.HasFCS {
+		if frame.FrameContentSize > MaxBytes {
+			return nil, ErrTooLarge
+		}
+		expected = int(frame.FrameContentSize) + 16 // its fast path writes a little past the end
+	}
+	dst, err = c.zstd.DecodeAll(src, reserve(dst, expected))
+	if errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		return nil, ErrTooLarge
+	}
+	return dst, err
+}

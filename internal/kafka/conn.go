@@ -1,0 +1,195 @@
+package kafka
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const (
+	clientID = "bucketsink"
+
+	// silence is how long a broker may send nothing while a reply to our own request is due.
+	silence = 15 * time.Second
+	// readStep is how much must arrive within silence, so that a slow link can carry a large reply.
+	readStep = 256 << 10
+)
+
+var errNotKafka = errors.New("the answer is not in Kafka's protocol")
+
+// conn is an authenticated connection to one broker, for one goroutine at a time. Requests go
+// through sarama's Broker or straight to the socket: an idle Broker never touches its socket.
+type conn struct {
+	addr     string
+	tcp      net.Conn
+	socket   net.Conn // tcp, or TLS over it
+	broker   *sarama.Broker
+	versions map[kmsg.Key]int16 // the broker's newest
+	expires  time.Time          // when the SASL session calls for a new connection; zero for never
+	unproven bool               // no SASL was tried, and nothing has shown yet that none is needed
+
+	correlation int32
+	request     []byte
+	reply       []byte
+}
+
+// connect dials, learns the broker's versions, and authenticates.
+func (c *Client) connect(ctx context.Context, addr string) (*conn, error) {
+	if c.life.Err() != nil {
+		return nil, errClosed
+	}
+	tcp, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+	if err != nil {
+		return nil, causeOr(ctx, err)
+	}
+	cn := &conn{addr: addr, tcp: tcp, socket: tcp, broker: sarama.NewBroker(addr), unproven: c.options.SASL.Mechanism == ""}
+	// A Kerberos login may wait for the KDC, and closing the socket does not end that wait.
+	done := make(chan error, 1)
+	go func() { done <- cn.greet(c.options) }()
+	select {
+	case err = <-done:
+		if err == nil {
+			return cn, nil
+		}
+		cn.close()
+		return nil, err
+	case <-ctx.Done():
+		_ = tcp.Close()
+		go func() { <-done; cn.close() }()
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (cn *conn) greet(options Options) error {
+	if options.TLS != nil {
+		if err := cn.secure(options.TLS); err != nil {
+			return explainTLS(err)
+		}
+	}
+	// sarama keeps the versions to itself, and a broker with SASL tells them only once.
+	offered := kmsg.NewPtrApiVersionsResponse()
+	if err := cn.exchange(kmsg.NewPtrApiVersionsRequest(), offered); err != nil {
+		return explainGreeting(err, options.TLS != nil)
+	}
+	cn.versions = map[kmsg.Key]int16{}
+	for _, api := range offered.ApiKeys {
+		cn.versions[kmsg.Key(api.ApiKey)] = api.MaxVersion
+	}
+	if cn.versions[kmsg.Fetch] < fetchWithTransactions {
+		return errors.New("it is older than Kafka 0.11")
+	}
+	return cn.authenticate(options)
+}
+
+func (cn *conn) secure(config *tls.Config) error {
+	config = config.Clone()
+	config.InsecureSkipVerify = false
+	if config.ServerName == "" {
+		config.ServerName, _, _ = net.SplitHostPort(cn.addr) // it was dialled, so it splits
+	}
+	secured := tls.Client(cn.tcp, config)
+	cn.socket = secured
+	return secured.HandshakeContext(context.Background()) // connect ends it by closing the socket
+}
+
+// version picks the newest version of a request that both sides know.
+func (cn *conn) version(key kmsg.Key, ours int16) int16 { return min(cn.versions[key], ours) }
+
+func (cn *conn) expired() bool { return !cn.expires.IsZero() && time.Now().After(cn.expires) }
+
+// use runs an exchange. If ctx ends first it closes the connection, which ends the exchange.
+func (cn *conn) use(ctx context.Context, exchange func(*conn) error) error {
+	stop := context.AfterFunc(ctx, cn.close)
+	err := exchange(cn)
+	switch {
+	case !stop():
+		return context.Cause(ctx)
+	case cn.unproven && isHangUp(err):
+		return fmt.Errorf("it hung up at the first request (%w); if it requires SASL, set kafka.sasl.mechanism", err)
+	}
+	cn.unproven = false
+	return err
+}
+
+// close may be called at any time, from any goroutine, and again.
+func (cn *conn) close() {
+	_ = cn.tcp.Close() // first, because sarama's Close waits for the request in flight
+	_ = cn.broker.Close()
+}
+
+// exchange sends a request past sarama. The bytes in the response are valid until the next exchange.
+func (cn *conn) exchange(request kmsg.Request, response kmsg.Response) error {
+	cn.correlation++
+	cn.request = kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID)).AppendRequest(cn.request[:0], request, cn.correlation)
+	if err := cn.socket.SetDeadline(time.Now().Add(silence)); err != nil {
+		return err
+	}
+	if _, err := cn.socket.Write(cn.request); err != nil {
+		return err
+	}
+	if err := cn.readReply(); err != nil {
+		return err
+	}
+	return decodeReply(cn.reply, request.GetVersion(), response)
+}
+
+// readReply reads what follows the correlation ID.
+func (cn *conn) readReply() error {
+	var head [8]byte
+	if n, err := io.ReadFull(cn.socket, head[:]); err != nil {
+		if n > 0 {
+			return errNotKafka
+		}
+		return err
+	}
+	size := int(int32(binary.BigEndian.Uint32(head[:]))) - 4
+	if size < 0 || int32(binary.BigEndian.Uint32(head[4:])) != cn.correlation {
+		return errNotKafka
+	}
+	if size > cap(cn.reply) || !worthKeeping(cap(cn.reply), size) {
+		cn.reply = make([]byte, size, size+min(size, 64<<10))
+	}
+	cn.reply = cn.reply[:size]
+	for step := range slices.Chunk(cn.reply, readStep) {
+		if err := cn.socket.SetReadDeadline(time.Now().Add(silence)); err != nil {
+			return err
+		}
+		if _, err := io.ReadFull(cn.socket, step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func decodeReply(reply []byte, version int16, response kmsg.Response) error {
+	response.SetVersion(version)
+	if response.IsFlexible() {
+		if len(reply) == 0 || reply[0] != 0 { // the header's tagged fields, of which Kafka defines none
+			return errNotKafka
+		}
+		reply = reply[1:]
+	}
+	if response.ReadFrom(reply) != nil {
+		return errNotKafka
+	}
+	return nil
+}
+
+// worthKeeping tells whether a buffer should be used again, or was grown for an exception.
+func worthKeeping(capacity, used int) bool { return capacity <= 3<<20 || used >= capacity/4 }
+
+func causeOr(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}

@@ -1,0 +1,109 @@
+package kafka
+
+import (
+	"math"
+	"time"
+
+	"bucketsink/internal/kafka/batch"
+	"bucketsink/internal/record"
+)
+
+const unbounded = math.MaxInt64
+
+// route says where a partition is to be found.
+type route struct {
+	leader
+	id topicID
+	// gone means that the topic was recreated without this partition. The leader is partition 0's.
+	gone bool
+}
+
+// plan is the part of a cursor that the planner and the fetchers share, under Reader.mu.
+type plan struct {
+	route     route
+	listed    bool // among the partitions that OnPartitions was given
+	absences  int  // answers in a row that lacked the topic
+	claimed   bool
+	notBefore time.Time
+	topicID   string // the position's, once any gap before it is delivered
+}
+
+// cursor is the reading of one partition. Apart from its plan, it belongs to the fetcher that has
+// claimed it.
+type cursor struct {
+	partition record.Partition
+	bound     int64
+	plan      plan
+	route     route // the plan's, as of the claim
+
+	position     record.Position
+	placed       bool        // position.Next is known
+	started      bool        // the job knows the position, so that moving it makes a gap
+	gap          *record.Gap // for the next batch
+	checkedEpoch int32       // the leader epoch whose log is known to hold what was read
+	need         int64       // the size of a batch that came cut off
+
+	servedAt  time.Time // when a fetch last moved the position
+	toldAt    time.Time // when the last batch was delivered
+	toldAtEnd bool
+
+	err      error // why this round failed
+	failures int   // rounds in a row
+	strikes  int   // unreadable replies in a row
+	doubt    doubt
+	alarm    alarm
+}
+
+// doubt is something wrong with a log that may yet turn out to be a broker catching up.
+type doubt struct {
+	about  string
+	route  route
+	offset int64
+	since  time.Time
+}
+
+func (c *cursor) finished() bool { return c.position.Next >= c.bound }
+
+// advance moves behind a batch that was read, but not past the bound.
+func (c *cursor) advance(span batch.Span) {
+	next := min(span.Next, c.bound)
+	if next <= c.position.Next {
+		return
+	}
+	c.position.Next = next
+	switch known := c.position.LeaderEpoch; {
+	case span.LeaderEpoch < 0:
+		c.position.LeaderEpoch = nil
+	case known == nil || *known != span.LeaderEpoch:
+		c.position.LeaderEpoch = new(span.LeaderEpoch) // delivered positions share the old one
+	}
+}
+
+// moveTo sets a position that does not follow from what was read.
+func (c *cursor) moveTo(offset int64) {
+	c.position.Next, c.position.LeaderEpoch = min(offset, c.bound), nil
+	c.placed, c.doubt = true, doubt{}
+}
+
+// hasLasted notes a doubt, and tells whether the same one has stood for that long. A new leader
+// or any progress starts it afresh.
+func (c *cursor) hasLasted(about string, long time.Duration) bool {
+	if c.doubt.about != about || c.doubt.route != c.route || c.doubt.offset != c.position.Next {
+		c.doubt = doubt{about: about, route: c.route, offset: c.position.Next, since: time.Now()}
+	}
+	return time.Since(c.doubt.since) >= long
+}
+
+// needsCheck tells whether anything has to be settled before the partition can be fetched.
+func (c *cursor) needsCheck() bool {
+	return !c.placed || c.route.id.replaces(c.position.TopicID) || c.position.TopicID == "" && c.route.id != (topicID{}) ||
+		c.checkedEpoch != c.route.epoch
+}
+
+func partitionsOf(cursors []*cursor) []record.Partition {
+	partitions := make([]record.Partition, len(cursors))
+	for i, c := range cursors {
+		partitions[i] = c.partition
+	}
+	return partitions
+}

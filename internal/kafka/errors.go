@@ -1,0 +1,132 @@
+package kafka
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"syscall"
+
+	"github.com/IBM/sarama"
+)
+
+func atBroker(addr string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("broker %s: %w", addr, err)
+}
+
+// refusal turns the code in a reply into an error, which is nil for success.
+func refusal(code sarama.KError) error {
+	if code == sarama.ErrNoError {
+		return nil
+	}
+	return code
+}
+
+// isRefusal tells that the broker answered, so that the connection is still good.
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[sarama.KError](err)
+	return refused
+}
+
+func isAny(err error, kinds ...error) bool {
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
+}
+
+// isPassing tells that a leader or a coordinator is on the move.
+func isPassing(err error) bool {
+	return isAny(err, sarama.ErrLeaderNotAvailable, sarama.ErrNotLeaderForPartition, sarama.ErrOffsetNotAvailable,
+		sarama.ErrReplicaNotAvailable, sarama.ErrFencedLeaderEpoch, sarama.ErrUnknownLeaderEpoch,
+		sarama.ErrOffsetsLoadInProgress, sarama.ErrConsumerCoordinatorNotAvailable, sarama.ErrNotCoordinatorForConsumer)
+}
+
+func isHangUp(err error) bool {
+	return isAny(err, io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE)
+}
+
+// worded replaces the text of an error.
+type worded struct {
+	text  string
+	cause error
+}
+
+func (w worded) Error() string { return w.text }
+func (w worded) Unwrap() error { return w.cause }
+
+func reword(cause error, format string, args ...any) error {
+	return worded{text: fmt.Sprintf(format, args...), cause: cause}
+}
+
+func explainTopic(topic string, code sarama.KError) error {
+	switch code {
+	case sarama.ErrNoError:
+		return nil
+	case sarama.ErrUnknownTopicOrPartition, sarama.ErrUnknownTopicID:
+		return reword(code, "topic %q does not exist; create it, or correct kafka.topics", topic)
+	case sarama.ErrInvalidTopic:
+		return reword(code, "%q cannot be the name of a topic; correct kafka.topics", topic)
+	case sarama.ErrTopicAuthorizationFailed:
+		return reword(code, "not authorized for topic %q; grant Read on it to the user of kafka.sasl or kafka.tls", topic)
+	default:
+		return fmt.Errorf("topic %q: %w", topic, code)
+	}
+}
+
+func explainGroup(group string, code sarama.KError) error {
+	switch code {
+	case sarama.ErrNoError:
+		return nil
+	case sarama.ErrGroupAuthorizationFailed:
+		return reword(code, "not authorized for group %q; grant Read on it, or set kafka.group to one that is granted", group)
+	case sarama.ErrInvalidSessionTimeout:
+		return reword(code, "group %q: the broker's group.min.session.timeout.ms and group.max.session.timeout.ms must allow 10 s", group)
+	default:
+		return fmt.Errorf("group %q: %w", group, code)
+	}
+}
+
+func explainTLS(err error) error {
+	if _, wrongName := errors.AsType[x509.HostnameError](err); wrongName {
+		return fmt.Errorf("%w; set kafka.tls.server_name to a name in the certificate", err)
+	}
+	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+		return fmt.Errorf("%w; set kafka.tls.ca_file to the authority that signed it", err)
+	}
+	if _, notTLS := errors.AsType[tls.RecordHeaderError](err); notTLS || isHangUp(err) {
+		return fmt.Errorf("no TLS handshake (%w); if this port is plain, turn off kafka.tls.enabled", err)
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
+		return explainGreeting(err, true)
+	}
+	return err
+}
+
+// explainGreeting explains a failure of the first request, which needs no SASL. Under TLS 1.3 that
+// is also when a client learns that its certificate was refused.
+func explainGreeting(err error, secured bool) error {
+	if secured {
+		return fmt.Errorf("%w; if it requires a client certificate, check kafka.tls.cert_file and kafka.tls.key_file", err)
+	}
+	return fmt.Errorf("%w; if this port uses TLS, set kafka.tls.enabled, and otherwise check kafka.brokers", err)
+}
+
+func explainSASL(err error, sasl SASL) error {
+	switch {
+	case errors.Is(err, sarama.ErrUnsupportedSASLMechanism):
+		return reword(err, "it does not offer SASL %s; change kafka.sasl.mechanism", sasl.Mechanism)
+	case errors.Is(err, sarama.ErrIllegalSASLState):
+		return reword(err, "this port does not use SASL; remove kafka.sasl.mechanism, or correct kafka.brokers")
+	case sasl.Mechanism == "gssapi":
+		return fmt.Errorf("log in with Kerberos: %w; check the settings under kerberos, and that the KDC knows "+
+			"the broker under this host name", err)
+	case errors.Is(err, sarama.ErrSASLAuthenticationFailed) || isHangUp(err):
+		return reword(err, "it refused the SASL login of %q; check kafka.sasl.username and kafka.sasl.password", sasl.Username)
+	default:
+		return fmt.Errorf("log in with the settings under kafka.sasl: %w", err)
+	}
+}

@@ -1,0 +1,203 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"bucketsink/internal/kafka/batch"
+)
+
+// Versions of the fetch request.
+const (
+	fetchWithTransactions = 4  // Kafka 0.11
+	fetchWithOwnThrottle  = 8  // Kafka 2.0: the broker answers at once, and the client waits
+	fetchWithTopicIDs     = 13 // Kafka 3.1
+)
+
+// After a reply smaller than trickleBytes the next fetch waits a moment. Otherwise a reader that
+// has caught up would pay for a round trip with each of the producers' batches.
+const (
+	trickleBytes = 64 << 10
+	tricklePause = 10 * time.Millisecond
+)
+
+// sighting is what one successful request showed of a partition's end.
+type sighting struct {
+	at        time.Time // when the request was sent
+	stable    int64     // the last stable offset
+	watermark int64
+	byName    bool // the request did not name the topic's ID
+}
+
+// fetched is one partition's share of a fetch reply.
+type fetched struct {
+	*kmsg.FetchResponseTopicPartition
+	sighting
+	// first means that no partition before it got any bytes. A broker gives that one a whole batch
+	// if there is one, whatever its size.
+	first bool
+	asked int64
+}
+
+// fetchKey finds a partition in a reply, which has either the topic's name or its ID.
+type fetchKey struct {
+	name   string
+	id     topicID
+	number int32
+}
+
+// fetch sends one request, and delivers all that the reply holds.
+func (f *fetcher) fetch(ctx context.Context, rd *round, cursors []*cursor) error {
+	request, reply := f.fetchRequest(rd, cursors), kmsg.NewPtrFetchResponse()
+	sent := time.Now()
+	if err := f.conn.use(ctx, func(cn *conn) error { return cn.exchange(request, reply) }); err != nil {
+		return err
+	}
+	if err := refusal(sarama.KError(reply.ErrorCode)); err != nil {
+		return err
+	}
+	received, size, shares := time.Now(), 0, sharesOf(reply)
+	for _, c := range cursors {
+		share := shares[c.fetchKey(request.Version)]
+		if share == nil { // throttled, or the reply was full
+			continue
+		}
+		seen := sighting{at: sent, stable: share.LastStableOffset, watermark: share.HighWatermark, byName: request.Version < fetchWithTopicIDs}
+		got := fetched{share, seen, size == 0 && reply.ThrottleMillis == 0, int64(request.MaxBytes)}
+		size += len(share.RecordBatches)
+		if err := c.blame(f.take(ctx, c, got)); err != nil {
+			return err
+		}
+	}
+	if size < trickleBytes {
+		rd.pause = tricklePause - time.Since(sent)
+	}
+	if request.Version >= fetchWithOwnThrottle {
+		rd.pause = max(rd.pause, time.Duration(reply.ThrottleMillis)*time.Millisecond-time.Since(received))
+	}
+	return nil
+}
+
+func (f *fetcher) fetchRequest(rd *round, cursors []*cursor) *kmsg.FetchRequest {
+	request := kmsg.NewPtrFetchRequest()
+	request.Version = f.conn.version(kmsg.Fetch, fetchWithTopicIDs)
+	if slices.ContainsFunc(cursors, func(c *cursor) bool { return c.route.id == topicID{} }) {
+		request.Version = min(request.Version, fetchWithTopicIDs-1)
+	}
+	request.IsolationLevel, request.SessionEpoch = int8(sarama.ReadCommitted), -1
+	request.MinBytes, request.MaxWaitMillis = 1, int32(f.pollTime(rd, cursors).Milliseconds())
+	neediest := slices.MaxFunc(cursors, func(a, b *cursor) int { return cmp.Compare(a.need, b.need) })
+	request.MaxBytes = int32(max(rd.maxBytes, neediest.need))
+	for _, c := range cursors {
+		// A topic may come up more than once: the order of the partitions is what makes reading fair.
+		if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != c.partition.Topic || request.Topics[n-1].TopicID != c.route.id {
+			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: c.partition.Topic, TopicID: c.route.id})
+		}
+		wanted := kmsg.NewFetchRequestTopicPartition()
+		wanted.Partition, wanted.FetchOffset, wanted.CurrentLeaderEpoch = c.partition.Number, c.position.Next, c.route.epoch
+		wanted.PartitionMaxBytes = request.MaxBytes // so that only one batch in a reply is cut off and sent again
+		topic := &request.Topics[len(request.Topics)-1]
+		topic.Partitions = append(topic.Partitions, wanted)
+	}
+	return request
+}
+
+func (f *fetcher) pollTime(rd *round, cursors []*cursor) time.Duration {
+	switch {
+	case slices.ContainsFunc(cursors, (*cursor).hasNews):
+		return 0
+	case rd.partial || len(cursors) < len(rd.cursors):
+		return f.client.pace.longPoll / 5
+	default:
+		return f.client.pace.longPoll
+	}
+}
+
+func (c *cursor) fetchKey(version int16) fetchKey {
+	if version >= fetchWithTopicIDs {
+		return fetchKey{id: c.route.id, number: c.partition.Number}
+	}
+	return fetchKey{name: c.partition.Topic, number: c.partition.Number}
+}
+
+func sharesOf(reply *kmsg.FetchResponse) map[fetchKey]*kmsg.FetchResponseTopicPartition {
+	shares := map[fetchKey]*kmsg.FetchResponseTopicPartition{}
+	for _, topic := range reply.Topics {
+		for i := range topic.Partitions {
+			share := &topic.Partitions[i]
+			shares[fetchKey{name: topic.Topic, id: topic.TopicID, number: share.Partition}] = share
+		}
+	}
+	return shares
+}
+
+// take deals with one partition's share of a reply.
+func (f *fetcher) take(ctx context.Context, c *cursor, got fetched) error {
+	switch code := sarama.KError(got.ErrorCode); code {
+	case sarama.ErrNoError:
+	case sarama.ErrOffsetOutOfRange:
+		return f.outOfRange(ctx, c)
+	case sarama.ErrInvalidMessage:
+		return c.unreadable(errors.New("the broker finds it corrupt"), batch.Span{})
+	default:
+		return atBroker(f.addr, explainTopic(c.partition.Topic, code))
+	}
+	if got.stable < 0 {
+		got.stable = got.watermark
+	}
+	from := c.position.Next
+	if len(got.RecordBatches) > 0 {
+		if err := f.deliverRecords(ctx, c, got); err != nil {
+			return err
+		}
+	}
+	if c.position.Next > from {
+		c.servedAt, c.need, c.strikes = time.Now(), 0, 0
+		return nil
+	}
+	if err := f.deliverNews(ctx, c, got.sighting); err != nil {
+		return err
+	}
+	return f.stoodStill(ctx, c, got)
+}
+
+// survey looks at the partitions that have reached their bound. A fetch would bring records that
+// nobody wants.
+func (f *fetcher) survey(ctx context.Context, cursors []*cursor) error {
+	if !slices.ContainsFunc(cursors, f.isDue) {
+		return nil
+	}
+	var stable, watermarks listing
+	partitions, sent := partitionsOf(cursors), time.Now()
+	err := f.ask(ctx, func(cn *conn) (err error) {
+		if stable, err = cn.listOffsets(partitions, Latest(), sarama.ReadCommitted); err == nil {
+			watermarks, err = cn.listOffsets(partitions, Latest(), sarama.ReadUncommitted)
+		}
+		return err
+	})
+	for i := 0; err == nil && i < len(cursors); i++ {
+		err = cursors[i].blame(f.takeSurvey(ctx, cursors[i], sent, stable, watermarks))
+	}
+	return err
+}
+
+func (f *fetcher) takeSurvey(ctx context.Context, c *cursor, sent time.Time, stable, watermarks listing) (err error) {
+	seen := sighting{at: sent}
+	if seen.stable, err = stable.of(c.partition); err != nil {
+		return err
+	}
+	if seen.watermark, err = watermarks.of(c.partition); err != nil {
+		return err
+	}
+	if seen.watermark < c.position.Next {
+		return f.outOfRange(ctx, c)
+	}
+	c.doubt = doubt{}
+	return f.deliverNews(ctx, c, seen)
+}

@@ -1,0 +1,201 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"bucketsink/internal/fault"
+	"bucketsink/internal/kafka/batch"
+	"bucketsink/internal/record"
+)
+
+// The guards notice that a log is no longer the one that was read. A false alarm stops the job or,
+// under SkipMissing, lands records twice. So a guard that goes back in a log first hears every broker.
+
+// Before this version (Kafka 2.3) only brokers may ask where a leader epoch ends.
+const epochEndForConsumers = 3
+
+// breach is a break in a partition, and where reading would go on behind it.
+type breach struct {
+	cause   string
+	resume  int64
+	missing int64
+	repeats bool // some of the records from resume on may be landed already
+}
+
+// accept goes on behind a breach, or stops the job.
+func (f *fetcher) accept(c *cursor, b breach) error {
+	switch {
+	case !c.started: // nothing was read, and nothing promised
+	case !f.options.SkipMissing:
+		return b.fault(c.partition)
+	case c.gap != nil:
+		c.gap = &record.Gap{Cause: c.gap.Cause + "; then " + b.cause, Missing: c.gap.Missing + b.missing}
+	default:
+		c.gap = &record.Gap{Cause: b.cause, Missing: b.missing}
+	}
+	c.moveTo(b.resume)
+	return nil
+}
+
+func (b breach) fault(p record.Partition) error {
+	price := "the gap"
+	if b.repeats {
+		price = "that some records may land twice"
+	}
+	return fault.Stop("%s: %s", p, b.cause).
+		WithMend(`to go on from %d and accept %s, set kafka.on_missing_offsets = "skip"`, b.resume, price)
+}
+
+// check settles what must be known before a partition is fetched from its present leader.
+func (f *fetcher) check(ctx context.Context, c *cursor) (err error) {
+	switch {
+	case c.route.id.replaces(c.position.TopicID):
+		err = f.recreated(ctx, c)
+	case c.position.LeaderEpoch != nil && c.route.epoch != batch.NoEpoch:
+		err = f.checkEpoch(ctx, c)
+	}
+	if err == nil && !c.placed {
+		err = f.restart(ctx, c, breach{})
+	}
+	if err != nil {
+		return err
+	}
+	if c.checkedEpoch = c.route.epoch; c.route.id != (topicID{}) {
+		c.position.TopicID = c.route.id.String()
+	}
+	if c.route.gone {
+		return f.farewell(ctx, c)
+	}
+	return nil
+}
+
+// restart accepts a breach behind which no record is known to be landed.
+func (f *fetcher) restart(ctx context.Context, c *cursor, b breach) (err error) {
+	if b.resume, err = f.offsetOf(ctx, c, Earliest()); err != nil {
+		return err
+	}
+	return f.accept(c, b)
+}
+
+func (f *fetcher) offsetOf(ctx context.Context, c *cursor, at Point) (offset int64, err error) {
+	err = f.ask(ctx, func(cn *conn) error {
+		offset, err = cn.listOffset(c.partition, at, sarama.ReadUncommitted)
+		return err
+	})
+	return offset, err
+}
+
+func (f *fetcher) recreated(ctx context.Context, c *cursor) error {
+	if err := f.unanimous(ctx, c); err != nil {
+		return err
+	}
+	b := breach{cause: fmt.Sprintf("the topic was recreated (its ID was %s and is %s), and whatever the old one held from offset %d on is gone",
+		c.position.TopicID, c.route.id, c.position.Next)}
+	if c.route.gone {
+		return f.accept(c, b)
+	}
+	return f.restart(ctx, c, b)
+}
+
+// farewell delivers the gap of a partition that its recreated topic lacks. The planner then drops it.
+func (f *fetcher) farewell(ctx context.Context, c *cursor) error {
+	if c.bound != unbounded {
+		return errBoundGone(c)
+	}
+	defer f.stale.send()
+	c.checkedEpoch = batch.NoEpoch
+	if c.gap == nil {
+		return nil
+	}
+	return f.deliverNews(ctx, c, sighting{at: time.Now()})
+}
+
+// checkEpoch asks a new leader whether its log still holds all that was read from earlier ones.
+func (f *fetcher) checkEpoch(ctx context.Context, c *cursor) error {
+	read := *c.position.LeaderEpoch
+	switch {
+	case read > c.route.epoch:
+		return f.replaced(ctx, c, fmt.Sprintf("the log has gone back from leader epoch %d to %d, so it is not the one that was read", read, c.route.epoch))
+	case read == c.route.epoch || f.conn.versions[kmsg.OffsetForLeaderEpoch] < epochEndForConsumers:
+		return nil
+	}
+	end, err := f.epochEnd(ctx, c, read)
+	if err != nil || end.EndOffset < 0 || end.EndOffset >= c.position.Next && end.LeaderEpoch >= read {
+		return err
+	}
+	// Retention takes epochs with it. What it took is for the next fetch to find.
+	if earliest, err := f.offsetOf(ctx, c, Earliest()); err != nil || earliest > min(end.EndOffset, c.position.Next) {
+		return err
+	}
+	if err := f.unanimous(ctx, c); err != nil {
+		return err
+	}
+	resume := min(end.EndOffset, c.position.Next)
+	return f.accept(c, breach{resume: resume, cause: fmt.Sprintf(
+		"the log has diverged from what was read: reading had reached offset %d, and a new leader has cut the log back to %d or less",
+		c.position.Next, resume)})
+}
+
+func (f *fetcher) epochEnd(ctx context.Context, c *cursor, epoch int32) (end kmsg.OffsetForLeaderEpochResponseTopicPartition, err error) {
+	request, reply := kmsg.NewPtrOffsetForLeaderEpochRequest(), kmsg.NewPtrOffsetForLeaderEpochResponse()
+	request.Version, request.ReplicaID = epochEndForConsumers, -1
+	request.Topics = []kmsg.OffsetForLeaderEpochRequestTopic{{
+		Topic: c.partition.Topic,
+		Partitions: []kmsg.OffsetForLeaderEpochRequestTopicPartition{
+			{Partition: c.partition.Number, CurrentLeaderEpoch: c.route.epoch, LeaderEpoch: epoch},
+		},
+	}}
+	err = f.ask(ctx, func(cn *conn) error {
+		if err := cn.exchange(request, reply); err != nil {
+			return err
+		}
+		if len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
+			return errNotKafka
+		}
+		end = reply.Topics[0].Partitions[0]
+		return explainTopic(c.partition.Topic, sarama.KError(end.ErrorCode))
+	})
+	return end, err
+}
+
+// outOfRange finds out on which side of the log the position lies.
+func (f *fetcher) outOfRange(ctx context.Context, c *cursor) error {
+	next := c.position.Next
+	earliest, err := f.offsetOf(ctx, c, Earliest())
+	if err != nil {
+		return err
+	}
+	if next < earliest && !c.finished() {
+		if err := f.unanimous(ctx, c); err != nil { // or the offsets may be a new topic's
+			return err
+		}
+		resume := min(earliest, c.bound)
+		return f.accept(c, breach{resume: resume, missing: resume - next,
+			cause: fmt.Sprintf("offsets %d to %d expired before they were landed", next, resume-1)})
+	}
+	end, err := f.offsetOf(ctx, c, Latest())
+	switch {
+	case err != nil:
+		return err
+	case next > end:
+		return f.replaced(ctx, c, fmt.Sprintf("the log ends at offset %d, but reading had reached %d: it was cut back, or the topic was recreated", end, next))
+	}
+	c.doubt = doubt{}
+	return doubtf("broker %s refused offset %d, though the log runs from %d to %d", f.addr, next, earliest, end)
+}
+
+// replaced deals with a log of which it is unknown how much is still what was read.
+func (f *fetcher) replaced(ctx context.Context, c *cursor, cause string) error {
+	if !c.hasLasted("replaced", f.client.pace.doubt) {
+		return doubtf("%s; waiting in case broker %s is behind", cause, f.addr)
+	}
+	if err := f.unanimous(ctx, c); err != nil {
+		return err
+	}
+	return f.restart(ctx, c, breach{cause: cause, repeats: true})
+}

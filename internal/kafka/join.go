@@ -1,0 +1,157 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"bucketsink/internal/fault"
+)
+
+// join takes part in one rebalance.
+func (m *Member) join(ctx context.Context) error {
+	subscription, err := encodeWish(m.wish, m.subscribed(ctx))
+	if err != nil {
+		return err
+	}
+	// The coordinator holds the reply until every member has joined or timed out.
+	var g *generation
+	err = m.client.callWithin(ctx, m.rebalanceLimit()+m.client.pace.call, m.coordinator, func(cn *conn) error {
+		joined, err := m.sendJoin(cn, subscription)
+		if err == nil {
+			g, err = m.sendSync(cn, joined)
+		}
+		return err
+	})
+	if errors.Is(err, sarama.ErrInconsistentGroupProtocol) {
+		return m.turnedAway(ctx)
+	}
+	if err != nil {
+		if !isRebalance(err) {
+			m.refusedAt = time.Time{}
+		}
+		return err
+	}
+	m.refusedAt = time.Time{}
+	m.current.Store(g)
+	m.copies.due.send()
+	m.options.OnRank(g.rank)
+	return nil
+}
+
+func (m *Member) rebalanceLimit() time.Duration { return m.client.pace.session * 3 / 2 }
+
+// subscribed lists the job's topics, as far as they can be found. The list only keeps the broker
+// from expiring the copied offsets of a quiet topic.
+func (m *Member) subscribed(ctx context.Context) []string {
+	if m.client.options.TopicPattern == nil {
+		return m.client.options.Topics
+	}
+	ctx, cancel := within(ctx, m.client.pace.heartbeat)
+	defer cancel()
+	got, _ := m.client.subscription(ctx)
+	return slices.Sorted(maps.Keys(got.value.topics))
+}
+
+func (m *Member) sendJoin(cn *conn, subscription []byte) (*sarama.JoinGroupResponse, error) {
+	request := &sarama.JoinGroupRequest{
+		Version:          cn.version(kmsg.JoinGroup, 5),
+		GroupId:          m.options.Group,
+		MemberId:         m.id,
+		SessionTimeout:   int32(m.client.pace.session.Milliseconds()),
+		RebalanceTimeout: int32(m.rebalanceLimit().Milliseconds()),
+		ProtocolType:     "consumer",
+	}
+	request.AddGroupProtocol(clientID+"-"+m.options.Job, subscription)
+	reply, err := cn.broker.JoinGroup(request)
+	if err != nil {
+		return nil, err
+	}
+	if reply.Err == sarama.ErrNoError || reply.Err == sarama.ErrMemberIdRequired {
+		m.id = reply.MemberId
+	}
+	return reply, explainGroup(m.options.Group, reply.Err)
+}
+
+func (m *Member) sendSync(cn *conn, joined *sarama.JoinGroupResponse) (*generation, error) {
+	assignments, err := assign(joined.Members)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := cn.broker.SyncGroup(&sarama.SyncGroupRequest{
+		Version: cn.version(kmsg.SyncGroup, 3), GroupId: m.options.Group,
+		GenerationId: joined.GenerationId, MemberId: m.id, GroupAssignments: assignments,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := explainGroup(m.options.Group, reply.Err); err != nil {
+		return nil, err
+	}
+	rank, ok := decodeRank(reply.MemberAssignment)
+	if !ok { // from Kafka 4 on, a group whose partitions the broker assigns lets any consumer in
+		return nil, sarama.ErrInconsistentGroupProtocol
+	}
+	return &generation{coordinator: cn.addr, member: m.id, number: joined.GenerationId, rank: rank}, nil
+}
+
+// turnedAway gives up once the other members cannot be dead ones. Java's consumers, which a job
+// may have just replaced, linger for 45 s by default.
+func (m *Member) turnedAway(ctx context.Context) error {
+	m.resign(ctx)
+	if m.refusedAt.IsZero() {
+		m.refusedAt = time.Now()
+	}
+	if time.Since(m.refusedAt) < m.patience(ctx) {
+		return reword(sarama.ErrInconsistentGroupProtocol,
+			"group %q has members of another job or tool; waiting in case they have just stopped", m.options.Group)
+	}
+	return fault.Config("kafka.group: %q is in use by another job or tool", m.options.Group).
+		WithMend("stop the other members, or give this job a group of its own")
+}
+
+// patience is short if the members are ours, whose session is known.
+func (m *Member) patience(ctx context.Context) time.Duration {
+	members, err := m.client.GroupMembers(ctx, m.options.Group)
+	if err != nil || len(members) == 0 || slices.ContainsFunc(members, isForeign) {
+		return 5 * m.client.pace.session
+	}
+	return m.client.pace.session * 6 / 5
+}
+
+func (m *Member) heartbeat(ctx context.Context, g *generation) error {
+	// Soon enough to find a new coordinator within the session.
+	return m.client.callWithin(ctx, m.client.pace.call/2, g.coordinator, func(cn *conn) error {
+		reply, err := cn.broker.Heartbeat(&sarama.HeartbeatRequest{
+			Version: cn.version(kmsg.Heartbeat, 3), GroupId: m.options.Group, GenerationId: g.number, MemberId: g.member,
+		})
+		if err != nil {
+			return err
+		}
+		return explainGroup(m.options.Group, reply.Err)
+	})
+}
+
+// resign gives up the member ID, and tells the coordinator if it can.
+func (m *Member) resign(ctx context.Context) {
+	id := m.id
+	if m.id = ""; id == "" {
+		return
+	}
+	ctx, cancel := within(ctx, leaveLimit)
+	defer cancel()
+	_ = m.client.askCoordinator(ctx, m.options.Group, func(cn *conn) error {
+		reply, err := cn.broker.LeaveGroup(&sarama.LeaveGroupRequest{
+			Version: cn.version(kmsg.LeaveGroup, 2), GroupId: m.options.Group, MemberId: id,
+		})
+		if err != nil {
+			return err
+		}
+		return refusal(reply.Err)
+	})
+}

@@ -1,0 +1,179 @@
+package kafka
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"bucketsink/internal/record"
+)
+
+// planner follows the metadata for a Reader: it finds partitions, and routes them to their leaders.
+type planner struct {
+	*Reader
+	cluster alarm
+	topics  map[string]*alarm // only those in trouble
+	unwell  int               // answers in a row with a topic in trouble
+}
+
+func newPlanner(r *Reader) *planner {
+	return &planner{Reader: r, cluster: r.client.alarms.named("Kafka metadata"), topics: map[string]*alarm{}}
+}
+
+func (p *planner) run(ctx context.Context) {
+	defer p.forget()
+	for hurried := 1; ; hurried++ {
+		began := time.Now()
+		if !p.refresh(ctx) {
+			p.stale.send()
+		}
+		// However often it is asked for, metadata is fetched less and less often until things calm down.
+		if !sleep(ctx, min(backoff(hurried), p.client.pace.discover)) || !p.stale.await(ctx, p.client.pace.discover) {
+			return
+		}
+		if time.Since(began) > p.client.pace.discover/2 {
+			hurried = 0
+		} else if hurried > 1 {
+			p.client.preferAnother()
+		}
+	}
+}
+
+func (p *planner) forget() {
+	p.cluster.forget()
+	for _, a := range p.topics {
+		a.forget()
+	}
+}
+
+// refresh reports whether all is well.
+func (p *planner) refresh(ctx context.Context) bool {
+	got, err := p.client.subscription(ctx)
+	if ctx.Err() != nil {
+		return false
+	}
+	if p.cluster.report(err); err != nil {
+		return false
+	}
+	troubles := p.apply(ctx, got.value)
+	p.report(troubles)
+	return len(troubles) == 0
+}
+
+// apply brings the reader in line with the metadata, and returns what is wrong with each topic.
+func (p *planner) apply(ctx context.Context, m metadata) map[string]error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	troubles := map[string]error{}
+	for name, topic := range m.topics {
+		if topic.code != sarama.ErrNoError {
+			troubles[name] = explainTopic(name, topic.code)
+		}
+		for number := range topic.leaders {
+			p.track(record.Partition{Topic: name, Number: number})
+		}
+	}
+	for partition, c := range p.cursors {
+		c.plan.follow(partition, m, c.bound != unbounded)
+		if c.plan.listed && c.plan.route.addr == "" {
+			_, troubles[partition.Topic] = m.leaderOf(partition)
+		}
+		if !c.plan.listed && !c.plan.claimed {
+			c.alarm.forget()
+		}
+	}
+	p.announce()
+	p.dispatch(ctx)
+	return troubles
+}
+
+// follow updates a plan. It is slow to drop a partition: one that is listed and not read holds the
+// done markers back, which is the safe side.
+func (pl *plan) follow(p record.Partition, m metadata, bounded bool) {
+	topic, subscribed := m.topics[p.Topic]
+	if subscribed {
+		pl.absences = 0
+	} else {
+		pl.absences++
+	}
+	switch l, exists := topic.leaders[p.Number]; {
+	case exists:
+		pl.listed = true
+		pl.reroute(route{leader: l, id: topic.id})
+	case topic.id.replaces(pl.topicID):
+		pl.listed = true
+		pl.reroute(route{leader: topic.leaders[0], id: topic.id, gone: true})
+	case topic.code != sarama.ErrNoError || bounded:
+		pl.listed = true
+		pl.reroute(route{})
+	case pl.route.gone || pl.absences > 1: // a single answer may be a stale broker's
+		pl.listed = false
+		pl.reroute(route{})
+	}
+}
+
+func (pl *plan) reroute(to route) {
+	if pl.route != to {
+		pl.route, pl.notBefore = to, time.Time{}
+	}
+}
+
+func (p *planner) announce() {
+	listed := []record.Partition{}
+	for _, partition := range record.Sorted(p.cursors) {
+		if p.cursors[partition].plan.listed {
+			listed = append(listed, partition)
+		}
+	}
+	if !p.ended && (p.announced == nil || !slices.Equal(listed, p.announced)) {
+		p.announced = listed
+		p.options.OnPartitions(slices.Clone(listed))
+	}
+}
+
+// dispatch keeps one fetcher running for each leader.
+func (p *planner) dispatch(ctx context.Context) {
+	shares := map[string][]*cursor{}
+	for _, partition := range p.announced {
+		if c := p.cursors[partition]; c.plan.route.addr != "" {
+			shares[c.plan.route.addr] = append(shares[c.plan.route.addr], c)
+		}
+	}
+	maps.DeleteFunc(p.fetchers, func(addr string, f *fetcher) bool {
+		if shares[addr] == nil {
+			f.retire()
+		}
+		return shares[addr] == nil
+	})
+	for addr, share := range shares {
+		if p.fetchers[addr] == nil {
+			p.fetchers[addr] = p.startFetcher(ctx, addr)
+		}
+		p.fetchers[addr].share = share
+		p.fetchers[addr].stirred.send()
+	}
+}
+
+func (p *planner) report(troubles map[string]error) {
+	for name, a := range p.topics {
+		if troubles[name] == nil {
+			a.report(nil)
+			delete(p.topics, name)
+		}
+	}
+	if p.unwell++; len(troubles) == 0 {
+		p.unwell = 0
+	}
+	for name, err := range troubles {
+		if isPassing(err) && p.unwell < routineFailures {
+			continue
+		}
+		if p.topics[name] == nil {
+			p.topics[name] = new(p.client.alarms.named(topicTrouble(name)))
+		}
+		p.topics[name].report(err)
+	}
+}

@@ -1,0 +1,121 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"bucketsink/internal/fault"
+	"bucketsink/internal/kafka/batch"
+)
+
+// maxStrikes is how often a batch is fetched before it counts as corrupt in the log itself.
+const maxStrikes = 4
+
+// stoodStill looks into a successful fetch that did not move the position. Mostly there was
+// nothing to read; the other causes would last for ever.
+func (f *fetcher) stoodStill(ctx context.Context, c *cursor, got fetched) error {
+	switch next := c.position.Next; {
+	case len(got.RecordBatches) > 0 && got.first:
+		return c.cutOff(got)
+	case next < got.stable && got.first:
+		return f.emptyTail(ctx, c, got.sighting)
+	case next < got.stable: // the reply was full
+		return nil
+	case next == got.watermark && c.bound != unbounded:
+		if c.hasLasted("bound", f.client.pace.doubt) && f.unanimous(ctx, c) == nil {
+			return errBoundGone(c)
+		}
+		return nil
+	default:
+		c.doubt = doubt{}
+		return nil
+	}
+}
+
+// cutOff asks for more next time, if the one batch that came was too large for the reply.
+func (c *cursor) cutOff(got fetched) error {
+	walk := batch.NewWalk(got.RecordBatches, nil, 0, 0)
+	switch size := walk.NextSize(); {
+	case size > batch.MaxBytes:
+		return c.unreadable(fmt.Errorf("it claims to be %d bytes long", size), batch.Span{})
+	case size > got.asked:
+		c.need = size
+		return nil
+	default:
+		return c.unreadable(errors.New("the broker sends no whole batch that holds this offset"), batch.Span{})
+	}
+}
+
+// unreadable has a batch fetched again, and stops the job if that does not help.
+func (c *cursor) unreadable(cause error, claimed batch.Span) error {
+	problem := fmt.Sprintf("the batch at offset %d cannot be read: %v", c.position.Next, cause)
+	if c.strikes++; c.strikes < maxStrikes && !errors.Is(cause, batch.ErrTooLarge) {
+		return doubtf("%s", problem)
+	}
+	behind := "an offset behind it"
+	if claimed.Next > c.position.Next {
+		behind = fmt.Sprint(claimed.Next)
+	}
+	return fault.Stop("%s: %s", c.partition, problem).WithMend(
+		"to go on without its records, set the group's offset for %s to %s with kafka-consumer-groups, and run: bucketsink reset --to group",
+		c.partition, behind)
+}
+
+// emptyTail passes over the end of a log where compaction has left no batch at all. A broker that
+// is slow to read from remote storage answers in the same way, so the topic must be a compacted
+// one, which Kafka never stores remotely.
+func (f *fetcher) emptyTail(ctx context.Context, c *cursor, seen sighting) error {
+	if !c.hasLasted("tail", f.client.pace.doubt) {
+		return nil
+	}
+	var compacted bool
+	err := f.ask(ctx, func(cn *conn) (err error) {
+		compacted, err = cn.isCompacted(c.partition.Topic)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	from := c.position.Next
+	if !compacted {
+		return doubtf("broker %s sends nothing for offsets %d to %d", f.addr, from, seen.stable-1)
+	}
+	before := c.position
+	c.moveTo(seen.stable)
+	if err = f.inTurn(ctx, func() error { return f.deliver(ctx, c, from, f.credit.buffer(), seen) }); err != nil {
+		c.position = before
+	}
+	return err
+}
+
+func (cn *conn) isCompacted(topic string) (bool, error) {
+	const key = "cleanup.policy"
+	reply, err := cn.broker.DescribeConfigs(&sarama.DescribeConfigsRequest{
+		Version:   cn.version(kmsg.DescribeConfigs, 2),
+		Resources: []*sarama.ConfigResource{{Type: sarama.TopicResource, Name: topic, ConfigNames: []string{key}}},
+	})
+	if err != nil {
+		return false, err
+	}
+	for _, resource := range reply.Resources {
+		if err := refusal(sarama.KError(resource.ErrorCode)); err != nil {
+			return false, fmt.Errorf("read %s of topic %q, which needs the right DescribeConfigs: %w", key, topic, err)
+		}
+		for _, entry := range resource.Configs {
+			if entry.Name == key {
+				return strings.Contains(entry.Value, "compact"), nil
+			}
+		}
+	}
+	return false, nil
+}
+
+func errBoundGone(c *cursor) error {
+	return fault.GiveUp("%s: the log no longer reaches offset %d, where this run was to end", c.partition, c.bound).
+		WithMend("the topic was recreated or cut back during the run; run again")
+}
