@@ -42,7 +42,7 @@ func replace[T any](dst *T, value T) (changed bool) {
 
 func scalarText(value any) (string, error) {
 	switch value := value.(type) {
-	case string, int64, bool:
+	case string, int, int64, bool:
 		return fmt.Sprint(value), nil
 	case float64:
 		return strconv.FormatFloat(value, 'f', -1, 64), nil

@@ -50,6 +50,7 @@ func (l *loader) read(text []byte, sets []string) bool {
 	for _, e := range slices.Concat(l.file.entries(), l.commandLineEntries(sets)) {
 		l.place(e)
 	}
+	l.broken = slices.DeleteFunc(l.broken, l.isGiven) // suggested, but there in its own right
 	for _, s := range l.settings {
 		if e, ok := l.given[s.key]; ok {
 			l.store(s, e)

@@ -47,7 +47,7 @@ const (
 
 func (v *values) jobSettings() []setting {
 	return []setting{
-		{"parallelism", "1", integer(&v.Parallelism, 1, 1024),
+		{"parallelism", 1, integer(&v.Parallelism, 1, 1024),
 			"Subtasks in the whole job, over all instances. Each writes its own file in a bucket.", "parallelism.default sink.parallelism tasks.max"},
 		{"memory", "256MiB", size(&v.Memory, 16*mib, tib, notZero),
 			"The bound on buffered records, for each instance.", "buffer.memory"},
@@ -153,9 +153,9 @@ func (v *values) outputSettings() []setting {
 			"Parquet: fields that no column takes go as JSON into a last column `_extra`, are dropped, or make a bad record.", ""},
 		{"output.timestamps", "int96", choice(&v.FormatOptions.Timestamps, "int96", "int64"),
 			"Parquet: every Hive reads `int96`; `int64` holds microseconds.", ""},
-		{"output.max_open_files", "256", integer(&v.MaxOpenFiles, 1, 65536),
+		{"output.max_open_files", 256, integer(&v.MaxOpenFiles, 1, 65536),
 			"Open streams for each instance. More buckets than this take turns.", ""},
-		{"output.max_field_values", "10000", integer(&v.Route.MaxFieldValues, 0, aBillion),
+		{"output.max_field_values", 10000, integer(&v.Route.MaxFieldValues, 0, aBillion),
 			"Distinct `{field:…}` directories for each subtask and hour; past it the job stops. 0 is no limit.", ""},
 	}
 }
@@ -178,7 +178,7 @@ func (v *values) landingSettings() []setting {
 
 		{"bad_records.action", "keep", choice(&v.Route.BadRecords, "keep", "skip", "stop"),
 			"What becomes of a record that cannot be read. Kept ones land under `<path>/.bad/`.", "errors.tolerance ignore.parse.errors"},
-		{"bad_records.stop_after", "1000", integer(&v.Route.StopAfter, 0, aBillion),
+		{"bad_records.stop_after", 1000, integer(&v.Route.StopAfter, 0, aBillion),
 			"This many in a row on a subtask mean a wrong config: the job stops without committing them. 0 is no limit.", ""},
 	}
 }
@@ -189,7 +189,7 @@ func (v *values) hadoopSettings() []setting {
 			"Without Kerberos. By default `HADOOP_USER_NAME`, then the login name.", "hadoop.user.name"},
 		{"hdfs.conf_dir", nil, text(&v.hdfs.ConfDir, "a directory"),
 			"Holds `core-site.xml` and `hdfs-site.xml`. By default `HADOOP_CONF_DIR`, then under `HADOOP_HOME`.", "hadoop.conf.dir"},
-		{"hdfs.replication", "0", integer(&v.hdfs.Replication, 0, 512),
+		{"hdfs.replication", 0, integer(&v.hdfs.Replication, 0, 512),
 			"Copies of each block. 0 is the cluster's default.", ""},
 		{"hdfs.allow_unencrypted_requests", false, boolean(&v.hdfs.AllowUnencryptedRequests),
 			"Needed under `hadoop.rpc.protection=privacy`, because requests to the NameNode go out unencrypted.", ""},

@@ -6,10 +6,12 @@ import (
 	"unicode"
 )
 
+const maxSuggestions = 3 // more are no help
+
 // suggest returns the keys that the user may have meant by an unknown one.
 func suggest(unknown string, settings []setting) []string {
 	for _, find := range []func(string, []setting) []string{byForeignName, bySpelling, byLastName} {
-		if keys := find(unknown, settings); len(keys) > 0 {
+		if keys := find(unknown, settings); 0 < len(keys) && len(keys) <= maxSuggestions {
 			return keys
 		}
 	}
