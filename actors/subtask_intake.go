@@ -84,10 +84,11 @@ func (s *subtask) routeNext(ctx actor.Context) bool {
 }
 
 func (s *subtask) count(batch *record.Batch, routed route.Routed) {
+	good := routed.Records - routed.Bad - routed.Tombstones
 	s.records += int64(len(batch.Records))
 	s.job.Board.ReadRecords.Add(int64(len(batch.Records)))
 	s.job.Board.ReadBytes.Add(int64(routed.Bytes))
-	s.tally.Add(metrics.Tally{Records: int64(routed.Records), BadRecords: int64(routed.Bad), Tombstones: int64(routed.Tombstones)})
+	s.tally.Add(metrics.Tally{Records: int64(good), BadRecords: int64(routed.Bad), Tombstones: int64(routed.Tombstones)})
 	for _, chunk := range routed.Chunks {
 		if done.Covers(s.lateThrough, chunk.Bucket) {
 			s.tally.LateRecords += int64(chunk.Rows.Len())

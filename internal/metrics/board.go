@@ -16,7 +16,7 @@ type Board struct {
 
 	// What is read again after a takeover counts again here, but not in Committed.
 	ReadRecords atomic.Int64
-	ReadBytes   atomic.Int64 // in the values of good records
+	ReadBytes   atomic.Int64 // in their values
 
 	FinishedFiles   atomic.Int64
 	FinishedBytes   atomic.Int64
