@@ -33,7 +33,7 @@ func (h *HDFS) tool(class string) command {
 	j := h.jvm
 	j.workDir, j.benchmark = "", false
 	c := j.command(class, Properties{"lab.log": "ERROR"})
-	c.env = h.toolEnv
+	c.env = append(c.env, h.toolEnv...)
 	return c
 }
 

@@ -29,6 +29,8 @@ type Hive struct {
 	Addr, URL string
 	// Jars is the directory of Hive's jars, for spark.sql.hive.metastore.jars.path.
 	Jars string
+
+	confDir string
 }
 
 // StartHive returns once the metastore serves.
@@ -52,9 +54,8 @@ func (l *Lab) StartHive(opts HiveOptions) (*Hive, error) {
 	metastore := j.command("org.apache.hadoop.hive.metastore.HiveMetaStore", Properties{
 		"derby.system.durability":  "test", // no fsync: only the process ever crashes
 		"log4j2.configurationFile": filepath.Join(j.confDir, "log4j2.properties"),
-		"log4j.configurationFile":  filepath.Join(j.confDir, "log4j2.properties"),
 	}).with("-p", strconv.Itoa(ports[0]))
-	h := &Hive{Daemon: l.newDaemon("metastore", metastore, "Started the new metaserver"), Jars: jars}
+	h := &Hive{Daemon: l.newDaemon("metastore", metastore, "Started the new metaserver"), Jars: jars, confDir: j.confDir}
 	h.Addr = address(localhost, ports[0])
 	h.URL = "thrift://" + h.Addr
 	return h, h.Start()

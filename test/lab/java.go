@@ -3,6 +3,7 @@ package lab
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -52,15 +53,16 @@ type jvm struct {
 
 // command runs class with the given system properties.
 func (j jvm) command(class string, properties Properties) command {
-	classPath := filepath.Join(j.jars, "*")
+	// Several jars hold the same classes, and Java's own "*" takes them in the file system's order.
+	classPath, _ := filepath.Glob(filepath.Join(j.jars, "*.jar")) // if the path is no pattern, Java finds no class and says so
 	if j.confDir != "" {
-		classPath = j.confDir + string(filepath.ListSeparator) + classPath
+		classPath = slices.Insert(classPath, 0, j.confDir)
 	}
-	c := command{dir: j.workDir, argv: []string{
+	env := []string{"CLASSPATH=" + strings.Join(classPath, string(filepath.ListSeparator))}
+	c := command{dir: j.workDir, env: env, argv: []string{
 		"java", "-Xms128m", "-Xmx1g", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Djava.net.preferIPv4Stack=true",
 		"-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
 		"--add-opens=java.base/java.lang=ALL-UNNAMED", "--add-opens=java.base/java.net=ALL-UNNAMED",
-		"-cp", classPath,
 	}}
 	if !j.benchmark {
 		c = c.with("-XX:TieredStopAtLevel=1")

@@ -1,7 +1,8 @@
 // Package lab runs real Kafka, HDFS, Kerberos and Hive servers on loopback, for tests and benchmarks.
 // It fetches them with Maven on first use, and needs Java 17; a KDC needs MIT Kerberos.
 //
-// A test calls StartKafka, StartHDFS, StartKDC, StartHive or Python, and has nothing to clean up.
+// A test calls StartKafka, StartHDFS, StartKDC, StartHive, StartSpark or Python, and has nothing
+// to clean up.
 // A program makes a Lab and calls its methods of the same names. Either way the servers die with
 // the process that started them, and any number of labs can run side by side.
 //

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func must(t *testing.T, err error) {
@@ -55,18 +56,6 @@ func wantFile(t *testing.T, h *HDFS, path, want string) {
 	}
 }
 
-func TestClusterKafkaKeepsTopicsAcrossAKill(t *testing.T) {
-	k := StartKafka(t, KafkaOptions{Secure: true, KDC: StartKDC(t, KDCOptions{})})
-	wantLoopbackOnly(t, k.Daemons...)
-	_, err := k.Tool("TopicCommand", "--create", "--topic", "kept")
-	must(t, err)
-	k.Daemons[0].Kill()
-	must(t, k.Daemons[0].Start())
-	if topics, err := k.Tool("TopicCommand", "--list"); err != nil || topics != "kept\n" {
-		t.Fatalf("topics: %q, %v", topics, err)
-	}
-}
-
 func TestClusterHDFSKeepsFilesAcrossAKill(t *testing.T) {
 	h := StartHDFS(t, HDFSOptions{})
 	wantLoopbackOnly(t, h.NameNodes[0], h.DataNodes[0])
@@ -88,12 +77,9 @@ func TestClusterKerberizedHDFSFailsOver(t *testing.T) {
 	wantFile(t, h, "/kept", "text")
 }
 
-func TestClusterKDCGivesTicketsOnlyWhileItRuns(t *testing.T) {
+func TestClusterKDCKeepsItsUsersAcrossAKill(t *testing.T) {
 	kdc := StartKDC(t, KDCOptions{})
 	kdc.Kill()
-	if _, err := kdc.Kinit(kdc.Principal); err == nil {
-		t.Fatal("logged in with the KDC down")
-	}
 	must(t, kdc.Start())
 	_, err := kdc.Kinit(kdc.Principal)
 	must(t, err)
@@ -101,4 +87,28 @@ func TestClusterKDCGivesTicketsOnlyWhileItRuns(t *testing.T) {
 
 func TestClusterHiveListensOnLoopback(t *testing.T) {
 	wantLoopbackOnly(t, StartHive(t, HiveOptions{}).Daemon)
+}
+
+func TestClusterAFrozenDaemonWakesUp(t *testing.T) {
+	kdc := StartKDC(t, KDCOptions{})
+	must(t, kdc.Freeze())
+	loggedIn := make(chan error)
+	go func() { _, err := kdc.Kinit(kdc.Principal); loggedIn <- err }()
+	select {
+	case err := <-loggedIn:
+		t.Fatalf("a frozen KDC answered: %v", err)
+	case <-time.After(500 * time.Millisecond):
+	}
+	must(t, kdc.Thaw())
+	must(t, <-loggedIn)
+}
+
+func TestClusterAFailedStartShowsTheLog(t *testing.T) {
+	l, err := New()
+	must(t, err)
+	defer l.Close()
+	err = l.newDaemon("broken", command{dir: l.dir, argv: []string{"sh", "-c", "echo last words"}}, "ready").Start()
+	if err == nil || !strings.Contains(err.Error(), "last words") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -26,6 +26,12 @@ func StartHive(tb testing.TB, opts HiveOptions) *Hive {
 	return startFor(tb, (*Lab).StartHive, opts)
 }
 
+// StartSpark runs a Spark SQL session until the test ends.
+func StartSpark(tb testing.TB, metastore *Hive) *Spark {
+	tb.Helper()
+	return startFor(tb, (*Lab).StartSpark, metastore)
+}
+
 // Python returns an interpreter that has the packages of test/readers/requirements.txt.
 func Python(tb testing.TB) string {
 	tb.Helper()

@@ -86,6 +86,7 @@ func dfs(port basePort, args []string) error {
 		return err
 	}
 	shell := exec.Command(c.Shell[0], slices.Concat(c.Shell[1:], args)...)
+	shell.Env = append(os.Environ(), c.ShellEnv...)
 	shell.Stdin, shell.Stdout, shell.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return shell.Run()
 }

@@ -22,7 +22,7 @@ const (
 
 type description struct {
 	Broker, HDFS, ConfDir string
-	Shell                 []string // the command line of `hdfs dfs`
+	Shell, ShellEnv       []string // how to run `hdfs dfs`
 }
 
 func socketPath(port basePort) (string, error) {
@@ -67,7 +67,9 @@ func start(l *lab.Lab, port basePort) (description, error) {
 		if err != nil {
 			return err
 		}
-		c.HDFS, c.ConfDir, c.Shell = hdfs.URL, hdfs.ConfDir, hdfs.Command(lab.ShellClass).Args
+		shell := hdfs.Command(lab.ShellClass)
+		c.HDFS, c.ConfDir = hdfs.URL, hdfs.ConfDir
+		c.Shell, c.ShellEnv = shell.Args, shell.Env[len(os.Environ()):] // only what the lab adds
 		_, err = hdfs.DFS("-Dfs.permissions.umask-mode=000", "-mkdir", "/warehouse")
 		return err
 	})
