@@ -10,108 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"bucketsink/internal/format"
 	"bucketsink/internal/record"
-	"bucketsink/internal/schema"
 	"bucketsink/internal/schema/schematest"
 )
-
-// variant is a format, with the means to make rows for it and to read them back.
-type variant struct {
-	format.Format
-	options format.Options
-	schema  *schema.Schema // nil for text
-}
-
-func variants(tb testing.TB) []variant {
-	tb.Helper()
-	var all []variant
-	for _, name := range []string{"text", "parquet"} {
-		for _, compression := range []string{"none", "gzip", "zstd", "snappy"} {
-			all = append(all, newVariant(tb, format.Options{Format: name, Compression: compression}))
-		}
-	}
-	return append(all, newVariant(tb, format.Options{Format: "parquet", Compression: "snappy", Timestamps: "int64"}))
-}
-
-func newVariant(tb testing.TB, options format.Options) variant {
-	tb.Helper()
-	f, err := format.New(options)
-	check(tb, err)
-	v := variant{Format: f, options: options}
-	if options.Format == "parquet" {
-		v.schema = schematest.EveryType(tb)
-	}
-	return v
-}
-
-func forEachVariant(t *testing.T, test func(*testing.T, variant)) {
-	t.Helper()
-	for _, v := range variants(t) {
-		t.Run(v.name(), func(t *testing.T) { test(t, v) })
-	}
-}
-
-func (v variant) name() string {
-	return strings.TrimSuffix(v.options.Format+"-"+v.options.Compression+"-"+v.options.Timestamps, "-")
-}
-
-func (v variant) rows(rows []string) record.Rows {
-	if v.schema != nil {
-		return schematest.Columns(v.schema, rows...)
-	}
-	lines := &record.Lines{}
-	for _, row := range rows {
-		lines.Text = append(lines.Text, row...)
-		lines.EndLine()
-	}
-	return lines
-}
-
-func read(name string, file []byte) (all []string, err error) {
-	err = format.Read(name, bytes.NewReader(file), int64(len(file)), func(rows record.Rows) error {
-		if columns, ok := rows.(*schema.Columns); ok {
-			all = append(all, schematest.Render(columns)...)
-			return nil
-		}
-		lines := rows.(*record.Lines)
-		for i, end := range lines.Ends {
-			all = append(all, string(lines.Text[lines.Start(i):end-1]))
-		}
-		return nil
-	})
-	return all, err
-}
-
-func (v variant) expect(t *testing.T, file []byte, want []string) {
-	t.Helper()
-	got, err := read("part-0-0"+v.Suffix(""), file)
-	check(t, err)
-	schematest.Equal(t, got, want)
-}
-
-func encode(tb testing.TB, encoder format.Encoder, rows record.Rows) {
-	tb.Helper()
-	if next, err := encoder.Encode(rows, 0, 0); err != nil || next != rows.Len() {
-		tb.Fatalf("wrote %d of %d rows: %v", next, rows.Len(), err)
-	}
-}
-
-func (v variant) file(tb testing.TB, rows record.Rows) []byte {
-	tb.Helper()
-	var file bytes.Buffer
-	encoder := v.NewEncoder(&file)
-	encode(tb, encoder, rows)
-	check(tb, encoder.Seal())
-	return file.Bytes()
-}
-
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
 
 func TestNewReportsEveryWrongOption(t *testing.T) {
 	_, err := format.New(format.Options{Format: "orc", Compression: "lzo", Timestamps: "int32"})
@@ -184,6 +88,25 @@ func encodeSome(t *testing.T, random *rand.Rand, v variant, encoder format.Encod
 	rows.Reset()
 	rows.Append(v.rows(texts[next-1:]))
 	return texts[from:next]
+}
+
+func TestEncodersOfOneFormatRunAtOnce(t *testing.T) {
+	forEachVariant(t, func(t *testing.T, v variant) {
+		want := schematest.RandomRows(schematest.Seeded(t), schematest.EveryType(t), 40)
+		var files [3]bytes.Buffer
+		var group errgroup.Group
+		for i := range files {
+			group.Go(func() error {
+				encoder := v.NewEncoder(&files[i])
+				_, err := encoder.Encode(v.rows(want), 0, 0)
+				return errors.Join(err, encoder.Seal())
+			})
+		}
+		check(t, group.Wait())
+		for i := range files {
+			v.expect(t, files[i].Bytes(), want)
+		}
+	})
 }
 
 func TestNothingNewWritesNothing(t *testing.T) {
@@ -320,7 +243,7 @@ func liveHeap() int64 {
 }
 
 func TestEncodersHoldLittleMemory(t *testing.T) {
-	const count = 32
+	const count = 64
 	for _, options := range []format.Options{{Compression: "zstd"}, {Format: "parquet"}} {
 		v := newVariant(t, options)
 		if v.schema != nil {
@@ -337,7 +260,7 @@ func TestEncodersHoldLittleMemory(t *testing.T) {
 		}
 		sealed := (liveHeap() - before) / count
 		t.Logf("%+v: %d bytes unflushed, %d sealed", options, unflushed, sealed)
-		if unflushed > 140<<10 || sealed > 20<<10 {
+		if unflushed > 140<<10 || sealed > 4<<10 {
 			t.Error("an encoder holds too much")
 		}
 		runtime.KeepAlive(encoders)

@@ -30,18 +30,15 @@ type batch struct {
 	decimals [batchSize][16]byte
 }
 
-func (w *workspace) writeColumn(column file.ColumnChunkWriter, n *schema.Node, leaf *schema.Leaf) error {
-	defer clear(w.arrays[:]) // they point into the caller's rows
-	if !w.dictionaryPays(n.Type.Kind, leaf) {
-		column.FallbackToPlain()
-	}
+func (b *batch) writeColumn(column file.ColumnChunkWriter, n *schema.Node, leaf *schema.Leaf) error {
+	defer clear(b.arrays[:]) // they point into the caller's rows
 	rest := *leaf
 	for len(rest.Def) > 0 {
-		if err := w.writeBatch(column, n, &rest); err != nil {
+		if err := b.writeBatch(column, n, &rest); err != nil {
 			return err
 		}
 	}
-	return nil
+	return column.Close()
 }
 
 // writeBatch cuts entries off the front of rest, and writes them.

@@ -4,35 +4,30 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"math"
 	"reflect"
-
-	"github.com/apache/arrow-go/v18/parquet/file"
-	pqschema "github.com/apache/arrow-go/v18/parquet/schema"
 
 	"bucketsink/internal/record"
 	"bucketsink/internal/schema"
 )
 
 const (
-	maxStale     = 1 << 20       // stale footers are let be up to this size
-	maxRowGroups = math.MaxInt16 // a row group's ordinal has 16 bits
+	magic    = "PAR1"
+	maxStale = 1 << 20 // stale footers are let be up to this size
 )
 
-// Encoder writes one file. Between calls it holds only the metadata that the next footer needs.
+// Encoder writes one file. Between calls it holds only what the next footer needs.
 type Encoder struct {
 	format *Format
 	w      io.Writer
 	out    sink
 	err    error
 
-	schema *schema.Schema // nil until the first rows
-	file   *file.Writer
+	layout *layout // nil until the first rows
+	groups rowGroups
 	ratio  float64 // bytes in the file for each byte in memory, in the last row group
 
-	unsealed bool  // a row group follows the last footer
-	footer   int64 // the size of the footer that ends the file, if one does
-	stale    int64 // the size of all other footers
+	footer int64 // the size of the footer that ends the file, if one does
+	stale  int64 // the size of all other footers
 }
 
 // NewEncoder writes nothing yet.
@@ -43,7 +38,7 @@ func (e *Encoder) Encode(rows record.Rows, from int, limit int64) (int, error) {
 	columns := rows.(*schema.Columns)
 	for from < columns.Len() {
 		leaves, count := take(columns, from, e.wantedSize(limit))
-		if err := e.with(func(space *workspace) error { return e.writeRowGroup(space, columns.Schema(), leaves) }); err != nil {
+		if err := e.with(func(space *workspace) error { return e.writeRowGroup(space, columns.Schema(), leaves, count) }); err != nil {
 			return from, err
 		}
 		from += count
@@ -62,19 +57,19 @@ func (e *Encoder) Flush() error { return e.err }
 
 // Seal writes a footer that lists every row group so far. Readers use only the last one.
 func (e *Encoder) Seal() error {
-	if !e.unsealed {
+	if e.layout == nil || e.footer > 0 {
 		return e.err
 	}
-	start := e.Size()
-	err := e.with(func(*workspace) error { return e.writeFooter() })
-	e.unsealed, e.footer = false, e.Size()-start
-	return err
+	return e.with(func(*workspace) error {
+		footer, err := e.groups.footer(e.layout)
+		e.out.add(footer)
+		e.footer = int64(len(footer))
+		return err
+	})
 }
 
 // Wasteful reports that stale footers pass both 1 MiB and a tenth of the file.
-func (e *Encoder) Wasteful() bool {
-	return e.stale > max(maxStale, e.Size()/10) || e.file != nil && e.file.NumRowGroups() >= maxRowGroups
-}
+func (e *Encoder) Wasteful() bool { return e.stale > max(maxStale, e.Size()/10) }
 
 // wantedSize is the size in memory of the next row group. It aims a little past the limit, and
 // never at less than a sixteenth of it, so that a file does not end in ever smaller row groups.
@@ -125,61 +120,28 @@ func (e *Encoder) with(step func(*workspace) error) error {
 	return e.err
 }
 
-func (e *Encoder) writeRowGroup(space *workspace, s *schema.Schema, leaves []schema.Leaf) error {
-	start := e.Size()
+func (e *Encoder) writeRowGroup(space *workspace, s *schema.Schema, leaves []schema.Leaf, rows int) error {
 	if err := e.open(s); err != nil {
 		return err
 	}
-	group, err := e.file.AppendRowGroupChecked()
+	start := e.Size()
+	group, err := space.writeRowGroup(&e.out, e.layout, leaves, rows)
 	if err != nil {
 		return err
 	}
-	for i, n := range s.Leaves {
-		column, err := group.NextColumn()
-		if err != nil {
-			return err
-		}
-		if err := space.writeColumn(column, n, &leaves[i]); err != nil {
-			return err
-		}
-	}
-	err = group.Close()
 	e.ratio = float64(e.Size()-start) / float64(sizeOf(leaves))
-	e.unsealed, e.stale, e.footer = true, e.stale+e.footer, 0
-	return err
-}
-
-// writeFooter first drops each least value whose greatest was too long to keep, and the other way
-// round. The library keeps the half, and a reader could take the missing one for an empty string.
-func (e *Encoder) writeFooter() error {
-	footer, err := e.file.FileMetadata() // it shares its row groups with the writer
-	if err != nil {
-		return err
-	}
-	for _, group := range footer.RowGroups {
-		for _, chunk := range group.Columns {
-			if stats := chunk.MetaData.Statistics; stats != nil && (stats.MinValue == nil || stats.MaxValue == nil) {
-				stats.MinValue, stats.MaxValue = nil, nil
-			}
-		}
-	}
-	return e.file.FlushWithFooter()
+	e.stale, e.footer = e.stale+e.footer, 0
+	return e.groups.add(group, rows)
 }
 
 func (e *Encoder) open(s *schema.Schema) (err error) {
-	if e.schema != nil {
-		if s != e.schema && !reflect.DeepEqual(s.Nodes, e.schema.Nodes) {
-			return errors.New("rows of two schemas were sent to one Parquet file")
-		}
-		return nil
+	switch {
+	case e.layout == nil:
+		e.layout, err = e.format.layoutOf(s)
+		e.out.add([]byte(magic))
+	case s != e.layout.schema && !reflect.DeepEqual(s.Nodes, e.layout.schema.Nodes):
+		err = errors.New("rows of two schemas were sent to one Parquet file")
 	}
-	root := e.format.root(s)
-	var paths []string
-	for _, column := range pqschema.NewSchema(root).Columns() {
-		paths = append(paths, column.Path())
-	}
-	e.schema = s
-	e.file, err = file.NewParquetWriterWithError(&e.out, root, file.WithWriterProps(e.format.properties(s, paths)))
 	return err
 }
 
@@ -190,8 +152,14 @@ type sink struct {
 	size   int64
 }
 
-func (s *sink) Write(data []byte) (int, error) {
+func (s *sink) add(data []byte) {
 	_, _ = s.buffer.Write(data)
 	s.size += int64(len(data))
+}
+
+func (s *sink) Write(data []byte) (int, error) {
+	s.add(data)
 	return len(data), nil
 }
+
+func (s *sink) Tell() int64 { return s.size }

@@ -6,24 +6,15 @@ import (
 	"bufio"
 	"cmp"
 	"sync"
+	"sync/atomic"
 
-	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
-
-	"bucketsink/internal/schema"
 )
 
 // RowGroupSize is the size in memory of the rows that make a full row group.
 const RowGroupSize = 16 << 20
 
-const (
-	// Hive shifts INT96 timestamps by its own zone unless the writer's name starts with parquet-mr.
-	createdBy = "parquet-mr-bucketsink version 1.0.0 (build n/a)"
-
-	pageSize        = 128 << 10
-	maxStatsSize    = 256 // every later footer repeats a row group's least and greatest values
-	writeBufferSize = 64 << 10
-)
+const writeBufferSize = 64 << 10
 
 // Format holds what the files of a job have in common. It is safe for concurrent use.
 type Format struct {
@@ -31,6 +22,7 @@ type Format struct {
 	suffix          string
 	int64Timestamps bool
 	workspaces      sync.Pool // of *workspace
+	latest          atomic.Pointer[layout]
 }
 
 // workspace is the memory that an encoder borrows for the length of one call.
@@ -57,22 +49,3 @@ func New(compression string, int64Timestamps bool) *Format {
 
 // Suffix leaves a configured suffix alone, since readers find the codec inside the file.
 func (f *Format) Suffix(configured string) string { return cmp.Or(configured, f.suffix) }
-
-// properties keep to what old readers know: the encodings of Parquet 1.0, and neither page
-// indexes nor bloom filters, which each footer would write again.
-func (f *Format) properties(s *schema.Schema, paths []string) *parquet.WriterProperties {
-	options := []parquet.WriterProperty{
-		parquet.WithVersion(parquet.V1_0),
-		parquet.WithCreatedBy(createdBy),
-		parquet.WithCompression(f.codec),
-		parquet.WithDataPageSize(pageSize),
-		parquet.WithMaxStatsSize(maxStatsSize),
-	}
-	for i, leaf := range s.Leaves {
-		// Statistics leave NaN out, but SQL engines sort it above every number, and would skip rows.
-		if leaf.Type.Kind == schema.Float || leaf.Type.Kind == schema.Double {
-			options = append(options, parquet.WithStatsFor(paths[i], false))
-		}
-	}
-	return parquet.NewWriterProperties(options...)
-}

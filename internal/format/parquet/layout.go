@@ -1,88 +1,57 @@
 package parquet
 
 import (
-	"math"
-
 	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	pqschema "github.com/apache/arrow-go/v18/parquet/schema"
 
 	"bucketsink/internal/schema"
 )
 
-const noFieldID = -1
+const (
+	// Hive shifts INT96 timestamps by its own zone unless the writer's name starts with parquet-mr.
+	createdBy = "parquet-mr-bucketsink version 1.0.0 (build n/a)"
 
-// root lays the columns out as Parquet's specification says, with lists and maps of three levels.
-// A valid schema cannot fail here.
-func (f *Format) root(s *schema.Schema) *pqschema.GroupNode {
-	return pqschema.MustGroup(pqschema.NewGroupNode("schema", parquet.Repetitions.Required, f.nodes(s.Nodes), noFieldID))
+	pageSize     = 128 << 10
+	maxStatsSize = 256 // every later footer repeats a row group's least and greatest values
+)
+
+// layout is a schema in the library's terms. Encoders share it, and only read it.
+type layout struct {
+	schema            *schema.Schema
+	stored            *pqschema.Schema
+	plain, dictionary *parquet.WriterProperties
+	emptyFooter       *metadata.FileMetaData
 }
 
-func (f *Format) nodes(fields []*schema.Node) pqschema.FieldList {
-	nodes := make(pqschema.FieldList, len(fields))
-	for i, field := range fields {
-		nodes[i] = f.node(field, parquet.Repetitions.Optional)
+func (f *Format) layoutOf(s *schema.Schema) (_ *layout, err error) {
+	if l := f.latest.Load(); l != nil && l.schema == s {
+		return l, nil
 	}
-	return nodes
-}
-
-func (f *Format) node(n *schema.Node, repetition parquet.Repetition) pqschema.Node {
-	switch n.Type.Kind {
-	case schema.Struct:
-		return pqschema.Must(pqschema.NewGroupNode(n.Name, repetition, f.nodes(n.Children), noFieldID))
-	case schema.Array:
-		return collection(n.Name, pqschema.NewListLogicalType(), "list", f.nodes(n.Children)...)
-	case schema.Map:
-		return collection(n.Name, pqschema.MapLogicalType{}, "key_value",
-			f.node(n.Children[0], parquet.Repetitions.Required), f.node(n.Children[1], parquet.Repetitions.Optional))
-	default:
-		logical, physical := f.leafType(n.Type)
-		length := -1
-		if n.Type.Kind == schema.Decimal {
-			length = decimalSize(n.Type.Precision)
-		}
-		return pqschema.Must(pqschema.NewPrimitiveNodeLogical(n.Name, repetition, logical, physical, length, noFieldID))
+	l := &layout{schema: s, stored: pqschema.NewSchema(f.root(s))}
+	l.plain, l.dictionary = f.properties(l, false), f.properties(l, true)
+	if l.emptyFooter, err = metadata.NewFileMetadataBuilder(l.stored, l.plain, nil).Finish(); err != nil {
+		return nil, err
 	}
+	f.latest.Store(l)
+	return l, nil
 }
 
-func collection(name string, logical pqschema.LogicalType, entryName string, entry ...pqschema.Node) pqschema.Node {
-	entries := pqschema.Must(pqschema.NewGroupNode(entryName, parquet.Repetitions.Repeated, entry, noFieldID))
-	return pqschema.Must(pqschema.NewGroupNodeLogical(name, parquet.Repetitions.Optional, pqschema.FieldList{entries}, logical, noFieldID))
-}
-
-func (f *Format) leafType(t *schema.Type) (pqschema.LogicalType, parquet.Type) {
-	bare, types := pqschema.NoLogicalType{}, parquet.Types
-	switch t.Kind {
-	case schema.Boolean:
-		return bare, types.Boolean
-	case schema.TinyInt:
-		return pqschema.NewIntLogicalType(8, true), types.Int32
-	case schema.SmallInt:
-		return pqschema.NewIntLogicalType(16, true), types.Int32
-	case schema.Int:
-		return bare, types.Int32
-	case schema.BigInt:
-		return bare, types.Int64
-	case schema.Float:
-		return bare, types.Float
-	case schema.Double:
-		return bare, types.Double
-	case schema.Decimal: // as bytes at any precision, which is how Hive writes it
-		return pqschema.NewDecimalLogicalType(int32(t.Precision), int32(t.Scale)), types.FixedLenByteArray
-	case schema.Binary:
-		return bare, types.ByteArray
-	case schema.Date:
-		return pqschema.DateLogicalType{}, types.Int32
-	case schema.Timestamp:
-		if f.int64Timestamps {
-			return pqschema.NewTimestampLogicalType(true, pqschema.TimeUnitMicros), types.Int64
-		}
-		return bare, types.Int96
-	default:
-		return pqschema.StringLogicalType{}, types.ByteArray
+// properties keep to the encodings of Parquet 1.0, which every reader knows.
+func (f *Format) properties(l *layout, dictionary bool) *parquet.WriterProperties {
+	options := []parquet.WriterProperty{
+		parquet.WithVersion(parquet.V1_0),
+		parquet.WithCreatedBy(createdBy),
+		parquet.WithCompression(f.codec),
+		parquet.WithDictionaryDefault(dictionary),
+		parquet.WithDataPageSize(pageSize),
+		parquet.WithMaxStatsSize(maxStatsSize),
 	}
-}
-
-// decimalSize is the fewest bytes that hold so many digits and a sign.
-func decimalSize(precision int) int {
-	return int(math.Ceil((float64(precision)*math.Log2(10) + 1) / 8))
+	for i, leaf := range l.schema.Leaves {
+		// Statistics leave NaN out, but SQL engines sort it above every number, and would skip rows.
+		isFloat := leaf.Type.Kind == schema.Float || leaf.Type.Kind == schema.Double
+		// Path fills a cache without a lock, so each is asked for here, before the layout is shared.
+		options = append(options, parquet.WithStatsFor(l.stored.Column(i).Path(), !isFloat))
+	}
+	return parquet.NewWriterProperties(options...)
 }

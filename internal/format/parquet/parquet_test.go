@@ -203,3 +203,26 @@ func TestReadReportsADamagedPage(t *testing.T) {
 		t.Errorf("got %q", rows)
 	}
 }
+
+// Readers that split a file give each row group to the split that holds its middle.
+func TestTheLastFooterLocatesEveryRowGroup(t *testing.T) {
+	var out bytes.Buffer
+	var starts []int64
+	encoder := parquet.New("snappy", false).NewEncoder(&out)
+	for range 20 {
+		starts = append(starts, max(4, encoder.Size()))
+		must(encoder.Encode(column(t, "int", "1", "2", "3"), 0, 0))
+		if err := encoder.Seal(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	meta := footer(out.Bytes())
+	if meta.NumRows != 60 || meta.NumRowGroups() != 20 {
+		t.Fatalf("%d rows in %d row groups", meta.NumRows, meta.NumRowGroups())
+	}
+	for i, start := range starts {
+		if group := meta.RowGroup(i); group.FileOffset() != start || group.TotalByteSize() == 0 || group.TotalCompressedSize() == 0 {
+			t.Errorf("row group %d, written at %d: %v", i, start, meta.RowGroups[i])
+		}
+	}
+}

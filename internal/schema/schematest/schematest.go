@@ -44,7 +44,8 @@ func Columns(s *schema.Schema, rows ...string) *schema.Columns {
 	return c
 }
 
-// Put puts the values of a row, and does not end it.
+// Put puts the values of a row, and does not end it. They come in the schema's order, and the last
+// columns may be left out.
 func Put(c *schema.Columns, row string) {
 	p := putter{c, json.NewDecoder(strings.NewReader(row))}
 	p.tokens.UseNumber()
@@ -96,7 +97,9 @@ func (p putter) nested(n *schema.Node) {
 	}
 	for i := 0; p.tokens.More(); i++ {
 		if n.Type.Kind == schema.Struct {
-			must(p.tokens.Token())
+			if name := must(p.tokens.Token()); name != n.Children[i].Name {
+				panic(fmt.Sprintf("field %q is in the place of %q", name, n.Children[i].Name))
+			}
 			p.value(n.Children[i])
 			continue
 		}
@@ -116,9 +119,8 @@ func (p putter) scalar(n *schema.Node, text string) {
 	case schema.Double:
 		c.PutFloat(n, must(strconv.ParseFloat(text, 64)))
 	case schema.Decimal:
-		unscaled, _ := new(big.Int).SetString(strings.Replace(text, ".", "", 1), 10)
-		low := new(big.Int).And(unscaled, new(big.Int).SetUint64(math.MaxUint64))
-		c.PutDecimal(n, unscaled.Rsh(unscaled, 64).Int64(), low.Uint64())
+		high, low := unscale(text, n.Type.Scale)
+		c.PutDecimal(n, high, low)
 	case schema.String, schema.Varchar, schema.Char:
 		c.PutBytes(n, []byte(text))
 	case schema.Binary:
@@ -130,6 +132,17 @@ func (p putter) scalar(n *schema.Node, text string) {
 	default:
 		c.PutInt(n, must(strconv.ParseInt(text, 10, 64)))
 	}
+}
+
+func unscale(text string, scale int) (high int64, low uint64) {
+	number, _ := new(big.Rat).SetString(text)
+	factor, _ := new(big.Rat).SetString("1e" + strconv.Itoa(scale))
+	if !number.Mul(number, factor).IsInt() {
+		panic(text + " has too many digits")
+	}
+	unscaled := number.Num()
+	low = new(big.Int).And(unscaled, new(big.Int).SetUint64(math.MaxUint64)).Uint64()
+	return new(big.Int).Rsh(unscaled, 64).Int64(), low
 }
 
 func must[T any](value T, err error) T {
