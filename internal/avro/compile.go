@@ -3,6 +3,7 @@ package avro
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -61,11 +62,46 @@ func (c *compiler) compile(ctx context.Context, stored sr.Schema) (*node, error)
 			return nil, err
 		}
 	}
-	parsed, err := c.parser.Parse(stored.Schema, avro.WithLaxNames(nil))
+	parsed, err := c.parse(stored.Schema)
 	if err != nil {
 		return nil, &BadRecord{Reason: "the schema in the registry is not valid Avro"}
 	}
 	return c.link(parsed.Root(), ""), nil
+}
+
+// parse is as lenient as the registries are, which hold schemas with odd names and wrong defaults.
+// Java decodes their records, since neither has any effect on the data.
+func (c *compiler) parse(text string) (*avro.Schema, error) {
+	var tree any
+	if err := json.Unmarshal([]byte(text), &tree); err != nil {
+		return nil, err
+	}
+	dropUnused(tree)
+	lean, err := json.Marshal(tree)
+	if err != nil {
+		return nil, err
+	}
+	return c.parser.Parse(string(lean), avro.WithLaxNames(nil))
+}
+
+func dropUnused(tree any) {
+	switch tree := tree.(type) {
+	case []any:
+		for _, element := range tree {
+			dropUnused(element)
+		}
+	case map[string]any:
+		delete(tree, "default")
+		delete(tree, "aliases")
+		precision, _ := tree["precision"].(float64)
+		scale, _ := tree["scale"].(float64)
+		if tree["logicalType"] == "decimal" && (precision < 1 || scale < 0 || scale > precision) {
+			delete(tree, "logicalType") // the specification says to ignore one that is not valid
+		}
+		for _, attribute := range tree {
+			dropUnused(attribute)
+		}
+	}
 }
 
 // follow takes even a missing reference for an outage: the registry keeps what a schema refers to.
@@ -132,7 +168,7 @@ func logicalType(s *avro.SchemaNode) string {
 	var fits bool
 	switch s.LogicalType {
 	case "decimal":
-		fits = (s.Type == "bytes" || s.Type == "fixed") && s.Precision > 0 && s.Scale >= 0 && s.Scale <= s.Precision
+		fits = s.Type == "bytes" || s.Type == "fixed"
 	case "uuid":
 		fits = s.Type == "fixed" && s.Size == 16
 	case "date", "time-millis":
