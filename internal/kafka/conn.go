@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -31,7 +32,8 @@ var errNotKafka = errors.New("the answer is not in Kafka's protocol")
 type conn struct {
 	addr     string
 	tcp      net.Conn
-	socket   net.Conn // tcp, or TLS over it
+	socket   net.Conn    // tcp, or TLS over it
+	secured  atomic.Bool // the TLS handshake is over
 	broker   *sarama.Broker
 	versions map[kmsg.Key]int16 // the broker's newest
 	expires  time.Time          // when the SASL session calls for a new connection; zero for never
@@ -65,6 +67,9 @@ func (c *Client) connect(ctx context.Context, addr string) (*conn, error) {
 	case <-ctx.Done():
 		_ = tcp.Close()
 		go func() { <-done; cn.close() }()
+		if c.options.TLS != nil && !cn.secured.Load() {
+			return nil, noHandshake(context.Cause(ctx))
+		}
 		return nil, context.Cause(ctx)
 	}
 }
@@ -74,6 +79,7 @@ func (cn *conn) greet(options Options) error {
 		if err := cn.secure(options.TLS); err != nil {
 			return explainTLS(err)
 		}
+		cn.secured.Store(true)
 	}
 	// sarama keeps the versions to itself, and a broker with SASL tells them only once.
 	offered := kmsg.NewPtrApiVersionsResponse()

@@ -98,12 +98,16 @@ func explainTLS(err error) error {
 		return fmt.Errorf("%w; set kafka.tls.ca_file to the authority that signed it", err)
 	}
 	if _, notTLS := errors.AsType[tls.RecordHeaderError](err); notTLS || isHangUp(err) {
-		return fmt.Errorf("no TLS handshake (%w); if this port is plain, turn off kafka.tls.enabled", err)
+		return noHandshake(err)
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
 		return explainGreeting(err, true)
 	}
 	return err
+}
+
+func noHandshake(cause error) error {
+	return fmt.Errorf("no TLS handshake (%w); if this port is plain, turn off kafka.tls.enabled", cause)
 }
 
 // explainGreeting explains a failure of the first request, which needs no SASL. Under TLS 1.3 that

@@ -25,18 +25,18 @@ func newPlanner(r *Reader) *planner {
 
 func (p *planner) run(ctx context.Context) {
 	defer p.forget()
-	for hurried := 1; ; hurried++ {
-		began := time.Now()
+	for hurried := 1; ctx.Err() == nil; hurried++ {
 		if !p.refresh(ctx) {
 			p.stale.send()
 		}
-		// However often it is asked for, metadata is fetched less and less often until things calm down.
-		if !sleep(ctx, min(backoff(hurried), p.client.pace.discover)) || !p.stale.await(ctx, p.client.pace.discover) {
-			return
-		}
-		if time.Since(began) > p.client.pace.discover/2 {
+		refreshed := time.Now()
+		select {
+		case <-ctx.Done():
+		case <-time.After(p.client.pace.discover):
 			hurried = 0
-		} else if hurried > 1 {
+		case <-p.stale:
+			// However often it is doubted, metadata is fetched less and less often until things calm down.
+			sleep(ctx, min(backoff(hurried), p.client.pace.discover)-time.Since(refreshed))
 			p.client.preferAnother()
 		}
 	}

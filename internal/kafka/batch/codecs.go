@@ -57,7 +57,7 @@ func (c *Codecs) unpack(codec byte, dst, src []byte) ([]byte, error) {
 		return nil, fmt.Errorf("it has the unknown codec %d", codec)
 	}
 	switch {
-	case errors.Is(err, ErrTooLarge) || len(dst) > limit:
+	case errors.Is(err, ErrTooLarge):
 		return nil, ErrTooLarge
 	case err != nil:
 		return nil, fmt.Errorf("it does not unpack: %s", err.Error()) // not wrapped: io.EOF means the end of a walk
@@ -72,11 +72,13 @@ func (c *Codecs) unpackGzip(dst, src []byte, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for err == nil && len(dst) <= limit {
+	for err == nil {
 		var n int
 		dst = reserve(dst, 4<<10)
 		n, err = c.gzip.Read(dst[len(dst):cap(dst)])
-		dst = dst[:len(dst)+n]
+		if dst = dst[:len(dst)+n]; len(dst) > limit {
+			return nil, ErrTooLarge
+		}
 	}
 	if errors.Is(err, io.EOF) {
 		return dst, nil
