@@ -109,9 +109,6 @@ func (d *Decoder) decodeAvro(ctx context.Context) error {
 // Avro has become JSON.
 func (d *Decoder) Text() []byte { return d.text }
 
-// Timestamp is the current record's, in Unix milliseconds.
-func (d *Decoder) Timestamp() int64 { return d.record.Timestamp }
-
 // CheckFields fails if the current record cannot be taken apart into fields with nothing lost.
 func (d *Decoder) CheckFields() error {
 	if d.garbled {

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -21,13 +22,12 @@ func take(t *testing.T, options Options, r record.Record, names ...string) (foun
 			t.Fatal(err)
 		}
 	}
-	d, values := format.NewDecoder(), make([]Value, len(names))
+	d := format.NewDecoder()
 	if err := d.Decode(t.Context(), record.Partition{Topic: "events", Number: 3}, &r); err != nil {
 		return "bad: " + err.Error(), ""
 	}
-	d.Take(Select(fields), values)
 	var texts []string
-	for _, v := range values {
+	for _, v := range d.NewTaker(Select(fields)).Find() {
 		switch d.TakeWhole(v); {
 		case v.IsNull():
 			texts = append(texts, "∅")
@@ -79,6 +79,41 @@ func TestJSONFields(t *testing.T) {
 		{``, "ts", "bad: the value is not valid JSON", ""},
 		{strings.Repeat("[", 201), "ts", "bad: the value is JSON nested deeper than 200 levels", ""},
 	})
+}
+
+// A finder remembers where it found its fields. That must never give another answer than a fresh look.
+func TestEarlierRecordsDoNotShow(t *testing.T) {
+	seed := rand.Uint64()
+	t.Logf("seed %d", seed)
+	random := rand.New(rand.NewPCG(seed, 0))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	format := &Format{syntax: JSON}
+	selection := Select([]Field{{name: "a"}, {name: "b.a"}})
+	look := func(f *Finder, value string) (seen string) {
+		if err := f.decoder.Decode(t.Context(), record.Partition{}, &record.Record{Value: []byte(value)}); err != nil {
+			return err.Error()
+		}
+		for _, v := range f.Find() {
+			if seen += "|"; !v.IsNull() {
+				seen += string(v.Text)
+			}
+		}
+		return seen + string(f.decoder.AppendExtra(nil))
+	}
+	used, keys := format.NewDecoder().NewTaker(selection), []string{"a", "b", "a", "c"}
+	for range 5000 {
+		if random.IntN(3) == 0 {
+			keys[random.IntN(len(keys))] = pick("a", "A", `\u0061`, "b", "b.a", "c")
+		}
+		var members []string
+		for _, key := range keys[:len(keys)-random.IntN(5)/4] {
+			members = append(members, `"`+key+`":`+pick("1", "2", "3", "4", "5", "6", "7", "8", "null", `"text"`, `{"a":9}`, "x"))
+		}
+		value := "{" + strings.Join(members, ",") + "}" + strings.Repeat(" ", random.IntN(20))
+		if got, want := look(used, value), look(format.NewDecoder().NewTaker(selection), value); got != want {
+			t.Fatalf("%s: got %s, want %s", value, got, want)
+		}
+	}
 }
 
 func TestManyNames(t *testing.T) {

@@ -17,7 +17,7 @@ const (
 
 func (d *Decoder) mark(node jsonscan.Node, m mark) { d.marks[node] = max(d.marks[node], m) }
 
-// AppendExtra appends what is left over after Take as a JSON object, or nothing if nothing is.
+// AppendExtra appends what is left over after a taker's Find as a JSON object, or nothing if nothing is.
 // Nested values keep their place, and an array element with nothing left becomes null.
 func (d *Decoder) AppendExtra(dst []byte) []byte {
 	if d.format.syntax == Delimited {

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math/bits"
 
 	"bucketsink/internal/jsonscan"
@@ -30,23 +31,32 @@ func NewNames(names []string) *Names {
 	return n
 }
 
+// slotOf hashes a word at a time, with the bit that tells letter cases apart set in every byte.
 func (n *Names) slotOf(key []byte) int {
-	var hash uint32
-	for _, c := range key {
-		hash = hash*33 + uint32(c|0x20)
+	const caseBits, mixer = 0x2020202020202020, 0x9E3779B97F4A7C15
+	var hash, last uint64
+	switch size := len(key); {
+	case size >= 8:
+		for i := 0; i+8 < size; i += 8 {
+			hash = bits.RotateLeft64((hash^(binary.LittleEndian.Uint64(key[i:])|caseBits))*mixer, 32)
+		}
+		last = binary.LittleEndian.Uint64(key[size-8:])
+	case size >= 4:
+		last = uint64(binary.LittleEndian.Uint32(key))<<32 | uint64(binary.LittleEndian.Uint32(key[size-4:]))
+	case size > 0:
+		last = uint64(key[0])<<16 | uint64(key[size/2])<<8 | uint64(key[size-1])
 	}
-	return int(uint64(hash*0x9E3779B1) * uint64(len(n.slots)) >> 32)
+	slot, _ := bits.Mul64((hash^(last|caseBits))*mixer, uint64(len(n.slots)))
+	return int(slot)
 }
 
 func (n *Names) after(slot int) int { return (slot + 1) & (len(n.slots) - 1) }
 
-// match pushes the member for each name onto d.matches, and returns them. The caller pops them.
-func (d *Decoder) match(object jsonscan.Node, n *Names, taking bool) []jsonscan.Node {
-	base := len(d.matches)
-	for range n.names {
-		d.matches = append(d.matches, jsonscan.Root)
-	}
-	found := d.matches[base:]
+// appendMatches appends the member for each name, or Root for none. It also tells whether one of
+// their keys came twice.
+func (d *Decoder) appendMatches(dst []jsonscan.Node, object jsonscan.Node, n *Names, taking bool) (_ []jsonscan.Node, duplicates bool) {
+	dst = append(dst, make([]jsonscan.Node, len(n.names))...)
+	found := dst[len(dst)-len(n.names):]
 	for member := range d.document.Children(object) {
 		key := d.document.Key(member)
 		if n.lengths&(1<<(uint(len(key))%64)) == 0 {
@@ -54,26 +64,20 @@ func (d *Decoder) match(object jsonscan.Node, n *Names, taking bool) []jsonscan.
 		}
 		for at := n.slotOf(key); n.slots[at] != 0; at = n.after(at) {
 			i := n.slots[at] - 1
-			if name := n.names[i]; string(key) == name || sameName(key, name) {
-				if found[i] == jsonscan.Root || d.replaces(key, found[i], name, taking) {
-					found[i] = member
+			switch name, earlier := n.names[i], found[i]; {
+			case string(key) != name && !sameName(key, name):
+			case earlier == jsonscan.Root:
+				found[i] = member
+			case bytes.Equal(d.document.Key(earlier), key):
+				if found[i], duplicates = member, true; taking {
+					d.mark(earlier, whole) // an overwritten value is no field, so it is not left over
 				}
+			case string(d.document.Key(earlier)) != name:
+				found[i] = member
 			}
 		}
 	}
-	return found
-}
-
-// replaces decides between a key and an earlier member that both match name.
-func (d *Decoder) replaces(key []byte, earlier jsonscan.Node, name string, taking bool) bool {
-	earlierKey := d.document.Key(earlier)
-	if !bytes.Equal(earlierKey, key) {
-		return string(earlierKey) != name
-	}
-	if taking {
-		d.mark(earlier, whole) // an overwritten value is no field, so it is not left over
-	}
-	return true
+	return dst, duplicates
 }
 
 func sameName(key []byte, name string) bool {

@@ -57,7 +57,8 @@ func (d *Decoder) Key(member Value) []byte { return d.document.Key(member.node) 
 // TakeMembers takes the member of object that each name stands for, and puts it into values.
 func (d *Decoder) TakeMembers(object Value, names *Names, values []Value) {
 	base := len(d.matches)
-	for i, member := range d.match(object.node, names, true) {
+	d.matches, _ = d.appendMatches(d.matches, object.node, names, true)
+	for i, member := range d.matches[base:] {
 		if values[i] = (Value{}); member != jsonscan.Root {
 			d.mark(member, opened)
 			values[i] = d.valueOf(member)

@@ -2,7 +2,6 @@ package fill
 
 import (
 	"bytes"
-	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -14,24 +13,23 @@ import (
 type Filler struct {
 	mapping *Mapping
 	decoder *decode.Decoder
+	fields  *decode.Finder
 	rows    *schema.Columns
 
-	values  []decode.Value // a stack, with one frame for the record and one for each struct being filled
+	values  []decode.Value // a stack, with one frame for each struct being filled
 	entries []entry        // the same for maps
 	scratch []byte
 }
 
 // NewFiller makes a filler for the records that decoder reads.
 func (m *Mapping) NewFiller(decoder *decode.Decoder) *Filler {
-	return &Filler{mapping: m, decoder: decoder}
+	return &Filler{mapping: m, decoder: decoder, fields: decoder.NewTaker(m.selection)}
 }
 
 // Fill adds the decoder's current record to rows. If it does not fit, Fill adds nothing and returns a *decode.Bad.
 func (f *Filler) Fill(rows *schema.Columns) error {
 	f.rows, f.values, f.entries, f.scratch = rows, f.values[:0], f.entries[:0], f.scratch[:0]
-	values := f.pushValues(len(f.mapping.columns))
-	f.decoder.Take(f.mapping.selection, values)
-	err := f.putEach(f.mapping.columns, values)
+	err := f.putEach(f.mapping.columns, f.fields.Find())
 	if err == nil {
 		err = f.putExtra()
 	}
@@ -41,12 +39,6 @@ func (f *Filler) Fill(rows *schema.Columns) error {
 	}
 	rows.EndRow()
 	return nil
-}
-
-func (f *Filler) pushValues(count int) []decode.Value {
-	base := len(f.values)
-	f.values = slices.Grow(f.values, count)[:base+count]
-	return f.values[base:]
 }
 
 func (f *Filler) putEach(columns []column, values []decode.Value) error {

@@ -40,7 +40,8 @@ func (f *Filler) putArray(c *column, array decode.Value) error {
 
 func (f *Filler) putStruct(c *column, object decode.Value) error {
 	base := len(f.values)
-	values := f.pushValues(len(c.children))
+	f.values = append(f.values, make([]decode.Value, len(c.children))...)
+	values := f.values[base:]
 	f.decoder.TakeMembers(object, c.members, values)
 	err := f.putEach(c.children, values)
 	f.values = f.values[:base]

@@ -152,6 +152,9 @@ func toFloat(text []byte, size int) (words, error) {
 	if !n.read(text) {
 		return toNonFinite(text)
 	}
+	if value, ok := n.shortDouble(); ok && size == 64 {
+		return floatWords(value), nil
+	}
 	value, err := strconv.ParseFloat(string(text), size)
 	if err != nil || value == 0 && !n.isZero() {
 		return words{}, errRange
@@ -160,6 +163,24 @@ func toFloat(text []byte, size int) (words, error) {
 		return words{}, errRounded
 	}
 	return floatWords(value), nil
+}
+
+// shortDouble reads up to 15 digits. They and their power of ten are exact doubles, so one division rounds right.
+func (n *numeral) shortDouble() (float64, bool) {
+	if n.exponent != 0 || len(n.whole)+len(n.fraction) > 15 {
+		return 0, false
+	}
+	digits, divisor := int64(0), int64(1)
+	for _, c := range n.whole {
+		digits = digits*10 + int64(c-'0')
+	}
+	for _, c := range n.fraction {
+		digits, divisor = digits*10+int64(c-'0'), divisor*10
+	}
+	if n.negative {
+		divisor = -divisor
+	}
+	return float64(digits) / float64(divisor), true
 }
 
 func (n *numeral) isZero() bool {

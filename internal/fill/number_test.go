@@ -3,6 +3,7 @@ package fill
 import (
 	"math/big"
 	"regexp"
+	"strconv"
 	"testing"
 )
 
@@ -30,6 +31,19 @@ func FuzzDecimal(f *testing.F) {
 		got.Add(got, new(big.Int).SetUint64(uint64(w.second)))
 		if fits != (err == nil) || fits && got.Cmp(want.Num()) != 0 {
 			t.Errorf("%q as decimal(%d,%d): got %v, %v; want %v, fits = %t", text, precision, scale, got, err, want, fits)
+		}
+	})
+}
+
+func FuzzDouble(f *testing.F) {
+	for _, seed := range []string{"0.1", "-0", "-0.0", "123.45", "999999999999999", ".000000000000001", "0.9999999999999999", "1e23", "2.675"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if got, err := toFloat([]byte(text), 64); err == nil {
+			if want, err := strconv.ParseFloat(text, 64); err != nil || got != floatWords(want) {
+				t.Errorf("%q: got the bits %x, want %v, %v", text, got.first, want, err)
+			}
 		}
 	})
 }

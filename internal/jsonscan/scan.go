@@ -50,6 +50,7 @@ type Document struct {
 	text      []byte
 	entries   []entry
 	unescaped []byte
+	outline   outline
 }
 
 // The steps of a scan return the index behind what they read, or one of these.
@@ -84,12 +85,13 @@ func (d *Document) value(i, depth int) int {
 	var end int
 	switch text[i] {
 	case '"':
-		end, e.escaped = stringEnd(text, i+1)
-		e.kind, e.text, e.next = String, span{int32(i + 1), int32(end - 1)}, Node(last+1)
-		return end
+		return e.readString(text, i+1, Node(last))
 	case '{':
 		e.kind = Object
-		end = d.members(i+1, depth+1)
+		var count int
+		if end, count = d.members(i+1, depth+1); depth == 0 {
+			d.outline.cut(count)
+		}
 		e = &d.entries[last] // the entries may have moved
 	case '[':
 		e.kind = Array
@@ -108,34 +110,59 @@ func (d *Document) value(i, depth int) int {
 	return end
 }
 
-func (d *Document) members(i, depth int) int {
+// members also returns how many it read.
+func (d *Document) members(i, depth int) (end, count int) {
 	if depth > MaxDepth {
-		return tooDeep
+		return tooDeep, 0
 	}
 	text := d.text
 	if i = skipSpace(text, i); is(text, i, '}') {
-		return i + 1
+		return i + 1, 0
 	}
-	for is(text, i, '"') {
-		end, escaped := stringEnd(text, i+1)
-		if end < 0 {
-			return end
-		}
+	for ; is(text, i, '"'); count++ {
+		node, known := Node(len(d.entries)), d.outline.keys
 		d.entries = append(d.entries, entry{})
-		e := &d.entries[len(d.entries)-1]
-		e.key, e.keyEscaped = span{int32(i + 1), int32(end - 1)}, escaped
-		if i = skipSpace(text, end); !is(text, i, ':') {
-			return badSyntax
+		if i++; depth == 1 && count < len(known) && i+16 <= len(text) && known[count].isNext((*[16]byte)(text[i:]), node) {
+			end = i + int(known[count].to-known[count].from)
+			d.entries[node].key = span{int32(i), int32(end - 1)}
+		} else {
+			end = d.key(i, depth, count)
 		}
-		if i = d.value(skipSpace(text, i+1), depth); i < 0 {
-			return i
+		if i = skipSpace(text, end); !is(text, i, ':') {
+			break
+		}
+		if i = skipSpace(text, i+1); is(text, i, '"') { // the usual value, without a call to value
+			i = d.entries[node].readString(text, i+1, node)
+		} else {
+			i = d.value(i, depth)
+		}
+		if i < 0 {
+			return i, count
 		}
 		if i = skipSpace(text, i); !is(text, i, ',') {
-			return closing(text, i, '}')
+			return closing(text, i, '}'), count + 1
 		}
 		i = skipSpace(text, i+1)
 	}
-	return badSyntax
+	return badSyntax, count
+}
+
+// key reads the key of the nth member, from behind its quote, into the last entry.
+func (d *Document) key(i, depth, n int) int {
+	end, escaped := stringEnd(d.text, i)
+	node := Node(len(d.entries) - 1)
+	d.entries[node].key, d.entries[node].keyEscaped = span{int32(i), int32(end - 1)}, escaped
+	if depth == 1 && end >= 0 {
+		d.outline.note(n, d.text[i:end], node, escaped)
+	}
+	return end
+}
+
+func (e *entry) readString(text []byte, i int, node Node) int {
+	e.kind, e.text.from, e.next = String, int32(i), node+1
+	end, escaped := stringEnd(text, i)
+	e.text.to, e.escaped = int32(end-1), escaped
+	return end
 }
 
 func (d *Document) elements(i, depth int) int {

@@ -58,10 +58,12 @@ func FuzzScan(f *testing.F) {
 		`{"a":1}{"a":2}`, `{"a":1} x`, "{}\x00", "\v1", "\uFEFF{}", `{"a":1,"a":{"a":[2,{"\u0061":null}]},"b":[[],{}]}`,
 		"{\r\n\t\"a\" : [ 1 ,\n 2 ] ,\n  \"b\": \" x \"\n}\n",
 	} {
-		f.Add([]byte(seed))
+		f.Add([]byte(seed), []byte(seed))
+		f.Add([]byte(`{"a":1,"\u0062":2,"a key of over two words":3}`), []byte(`{"a":`+seed+`,"\u0062":2,"a key of over two words":3}`))
 	}
-	f.Fuzz(func(t *testing.T, text []byte) {
+	f.Fuzz(func(t *testing.T, earlier, text []byte) {
 		var d Document
+		_ = d.Scan(earlier) // whatever it leaves behind must not show
 		err := d.Scan(text)
 		if errors.Is(err, ErrDepth) && bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > MaxDepth {
 			return
@@ -104,6 +106,31 @@ func TestTruncatedTextIsRefused(t *testing.T) {
 	for length := range len(text) {
 		if err := d.Scan([]byte(text[:length])); !errors.Is(err, ErrSyntax) {
 			t.Errorf("%q: got %v", text[:length], err)
+		}
+	}
+}
+
+func TestOutline(t *testing.T) {
+	const padding = "                "
+	var d Document
+	for _, c := range []struct {
+		text string
+		same bool
+	}{
+		{`{"a":1,"a key of over two words":2}`, false},
+		{`{ "a" : "x", "a key of over two words" : [1,{"b":2}] }`, true},
+		{`{"a":[1],"a key of over two words":2}`, false},
+		{`{"a":[1],"a key of over two wordS":2}`, false},
+		{`{"a":[1]}`, false},
+		{`{"a":[1,2]}`, true},
+		{`{"a":[1],"b":2}`, false},
+		{`{"a":[],"b":2}`, false},
+		{`{"a":[],"bc":2}`, false},
+		{`{}`, false},
+	} {
+		before := d.Outline()
+		if err := d.Scan([]byte(c.text + padding)); err != nil || (d.Outline() == before) != c.same {
+			t.Errorf("%s: %v; the outline went from %d to %d", c.text, err, before, d.Outline())
 		}
 	}
 }

@@ -34,10 +34,10 @@ func (r *Router) Explain(ctx context.Context, partition record.Partition, rec re
 	if err != nil {
 		return Explanation{}, err
 	}
+	e := Explanation{Bucket: to.bucket, Rows: to.chunk.Rows.Empty()}
+	e.Rows.Append(to.chunk.Rows)
 	if r.plan.source != noTime {
-		t = t.In(r.plan.options.Time.Zone)
+		e.Time = t.time().In(r.plan.options.Time.Zone)
 	}
-	rows := to.chunk.Rows.Empty()
-	rows.Append(to.chunk.Rows)
-	return Explanation{Bucket: to.bucket, Time: t, Rows: rows}, nil
+	return e, nil
 }

@@ -26,6 +26,7 @@ type Router struct {
 	plan    *Plan
 	guard   *guard // nil in a quiet router
 	decoder *decode.Decoder
+	fields  *decode.Finder
 	values  []decode.Value // of the plan's fields
 	span    span
 	dir     []byte
@@ -39,7 +40,9 @@ type Router struct {
 	// These belong to the batch being routed.
 	batch         *record.Batch
 	now           time.Time
+	clock, latest instant // now, and Routed.Latest
 	timestampsFit bool
+	lastTime      parsedTime
 	opened        []*target
 	routed        Routed
 }
@@ -53,10 +56,11 @@ func (p *Plan) NewRouter(log *slog.Logger) *Router {
 
 // NewQuietRouter makes a router that neither stops nor logs, to see what became or would become of records.
 func (p *Plan) NewQuietRouter() *Router {
+	decoder := p.input.NewDecoder()
 	return &Router{
 		plan:    p,
-		decoder: p.input.NewDecoder(),
-		values:  make([]decode.Value, len(p.fields)),
+		decoder: decoder,
+		fields:  decoder.NewFinder(p.selection),
 		span:    span{texts: make([][]byte, len(p.bucket))},
 		targets: map[string]*target{},
 		bad:     target{bucket: record.Bucket{Dir: record.BadDir}},
@@ -87,6 +91,8 @@ func (r *Router) begin(batch *record.Batch, now time.Time) {
 	clear(r.routed.Chunks)
 	r.routed = Routed{Chunks: r.routed.Chunks[:0], Records: len(batch.Records)}
 	r.batch, r.now, r.sameAsLast = batch, now, nil
+	r.clock, r.latest = instantOf(now), instantOf(time.Time{})
+	r.lastTime.text = r.lastTime.text[:0] // the bounds move with now
 	r.timestampsFit = r.plan.source == fromKafka && r.allTimestampsFit(batch.Records)
 }
 
@@ -100,8 +106,8 @@ func (r *Router) route(ctx context.Context, rec *record.Record) error {
 	if err != nil {
 		return r.reject(rec, err)
 	}
-	if t.After(r.routed.Latest) && !t.After(r.now) {
-		r.routed.Latest = t
+	if r.latest.before(t) && !r.clock.before(t) {
+		r.latest = t
 	}
 	r.guard.noteGood()
 	if to.hasRows {
@@ -112,12 +118,12 @@ func (r *Router) route(ctx context.Context, rec *record.Record) error {
 }
 
 // write adds a record's row to the chunk of its bucket, or adds nothing.
-func (r *Router) write(ctx context.Context, rec *record.Record) (to *target, t time.Time, err error) {
+func (r *Router) write(ctx context.Context, rec *record.Record) (to *target, t instant, err error) {
 	if err = r.decoder.Decode(ctx, r.batch.Partition, rec); err != nil {
 		return nil, t, err
 	}
-	if len(r.values) > 0 {
-		r.decoder.Find(r.plan.selection, r.values)
+	if len(r.plan.fields) > 0 {
+		r.values = r.fields.Find()
 	}
 	if t, err = r.timeOf(rec); err != nil {
 		return nil, t, err
@@ -161,6 +167,9 @@ func (r *Router) finish() Routed {
 			r.routed.Chunks = append(r.routed.Chunks, to.shape.pool.fit(to.chunk))
 			to.chunk = nil
 		}
+	}
+	if latest := r.latest.time(); !latest.IsZero() {
+		r.routed.Latest = latest.In(r.plan.options.Time.Zone)
 	}
 	r.abandon()
 	return r.routed

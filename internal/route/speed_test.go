@@ -18,20 +18,21 @@ const (
 )
 
 type workload struct {
-	name, layout string
-	options      Options
+	name, layout, timeLayout string
+	options                  Options
 }
 
 func workloads() []workload {
 	byTime := byField("json", "event_time", hourly)
 	return []workload{
-		{"raw", jsonEvent, job("raw", hourly)},
-		{"event-time", jsonEvent, byTime},
-		{"field-buckets", jsonEvent, byField("json", "event_time", "{field:event}/"+hourly)},
-		{"delimited", delimitedEvent, byField("delimited", "6", hourly)},
-		{"ten-columns", jsonEvent, withColumns(byTime, "id bigint", "user_id bigint", "session string", "event string", "url string",
+		{"raw", jsonEvent, time.DateTime, job("raw", hourly)},
+		{"event-time", jsonEvent, time.DateTime, byTime},
+		{"distinct-times", jsonEvent, time.RFC3339Nano, byTime},
+		{"field-buckets", jsonEvent, time.DateTime, byField("json", "event_time", "{field:event}/"+hourly)},
+		{"delimited", delimitedEvent, time.DateTime, byField("delimited", "6", hourly)},
+		{"ten-columns", jsonEvent, time.DateTime, withColumns(byTime, "id bigint", "user_id bigint", "session string", "event string", "url string",
 			"city string", "event_time string", "agent string", "price double", "member boolean")},
-		{"nested-columns", nestedEvent, withColumns(byTime, "user struct<id:bigint>", "tags array<string>", "counts map<string,int>",
+		{"nested-columns", nestedEvent, time.DateTime, withColumns(byTime, "user struct<id:bigint>", "tags array<string>", "counts map<string,int>",
 			"event_time timestamp", "price decimal(9,2)", "o bigint = $offset")},
 	}
 }
@@ -43,7 +44,7 @@ func (w workload) batch(records int) *record.Batch {
 		when := at("2024-03-01 09:00:00").Add(time.Duration(i) * 7 * time.Millisecond)
 		batch.Records = append(batch.Records, record.Record{Offset: int64(i), Timestamp: when.UnixMilli(), Value: fmt.Appendf(nil, w.layout,
 			5_000_000+i, random.IntN(5_000_000), random.Uint64(), pick("view", "click", "add_to_cart", "search", "purchase"),
-			random.IntN(200_000), random.IntN(50), pick("北京", "上海", "深圳", "Singapore", "Frankfurt"), when.Format(time.DateTime),
+			random.IntN(200_000), random.IntN(50), pick("北京", "上海", "深圳", "Singapore", "Frankfurt"), when.Format(w.timeLayout),
 			pick("Android 14; Pixel 8", "iPhone; iOS 17.4", "Windows NT 10.0"), random.Float64()*500, random.IntN(4) == 0)})
 	}
 	return batch

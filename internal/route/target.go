@@ -27,9 +27,9 @@ type target struct {
 }
 
 // targetOf returns the bucket of the current record, whose time is t.
-func (r *Router) targetOf(t time.Time) (*target, error) {
+func (r *Router) targetOf(t instant) (*target, error) {
 	if r.plan.grid != nil && !r.span.holds(t) {
-		r.span.moveTo(t, r.plan)
+		r.span.moveTo(t.time(), r.plan)
 		r.sameAsLast = nil
 	}
 	if r.sameAsLast != nil {
@@ -38,7 +38,7 @@ func (r *Router) targetOf(t time.Time) (*target, error) {
 	return r.lookUp(t)
 }
 
-func (r *Router) lookUp(t time.Time) (*target, error) {
+func (r *Router) lookUp(t instant) (*target, error) {
 	if err := r.spellDir(); err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (r *Router) lookUp(t time.Time) (*target, error) {
 		if err := r.checkNames(); err != nil {
 			return nil, err
 		}
-		found = r.newTarget(t)
+		found = r.newTarget(t.time())
 		r.targets[found.bucket.Dir] = found
 	}
 	if found.fieldValues == "" {

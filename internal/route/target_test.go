@@ -49,6 +49,12 @@ func TestEventTime(t *testing.T) {
 	checkRows(t, gbk, line, line)
 }
 
+func TestEqualTimeIsCheckedAgainstTheNewClock(t *testing.T) {
+	r, batch := newRouter(byField("delimited", "0", "{time:dd}")), batchOf("2024-03-03", "2024-03-03", "")
+	checkChunks(t, must(r.Route(t.Context(), batch, now())), "03@100: 2024-03-03 2024-03-03", ".bad@102: 1")
+	checkChunks(t, must(r.Route(t.Context(), batch, now().AddDate(0, 0, -1))), ".bad@100: 3")
+}
+
 func TestKafkaTimestampMattersOnlyIfUsed(t *testing.T) {
 	batch := batchOf("a", "b", "c", "d", "e")
 	batch.Records[0].Timestamp, batch.Records[2].Timestamp = record.NoTimestamp, 0
@@ -57,6 +63,9 @@ func TestKafkaTimestampMattersOnlyIfUsed(t *testing.T) {
 	checkChunks(t, route(job("raw", hourly)), ".bad@100: 3", "dt=2024-03-01/hr=09@101: b e")
 	checkChunks(t, route(byField("raw", "$timestamp", hourly)), ".bad@100: 3", "dt=2024-03-01/hr=09@101: b e")
 	checkChunks(t, route(Options{}), "@100: a b c d e")
+	if latest := route(Options{}).Latest; !latest.IsZero() {
+		t.Errorf("no time is used, yet the latest is %v", latest)
+	}
 	checkChunks(t, route(changed(job("raw", "{time:yyyyMMddHHmm}"), func(o *Options) { o.Time.From, o.Time.Round = "clock", 7*time.Minute })),
 		"202403021154@100: a b c d e")
 }

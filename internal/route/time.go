@@ -1,6 +1,7 @@
 package route
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"time"
@@ -19,22 +20,33 @@ const (
 	fromField
 )
 
-// timeOf returns the time of the current record, or zero if no time is used.
-func (r *Router) timeOf(rec *record.Record) (time.Time, error) {
+// instant is a time that compares in line. Four calls to time.Time's methods would cost a raw record as much as its copy.
+type instant struct{ seconds, nanos int64 }
+
+func instantOf(t time.Time) instant { return instant{t.Unix(), int64(t.Nanosecond())} }
+
+func (i instant) time() time.Time { return time.Unix(i.seconds, i.nanos) }
+
+func (i instant) before(other instant) bool {
+	return i.seconds < other.seconds || i.seconds == other.seconds && i.nanos < other.nanos
+}
+
+// timeOf returns the time of the current record, or the zero time if none is used.
+func (r *Router) timeOf(rec *record.Record) (instant, error) {
 	switch r.plan.source {
 	case fromKafka:
 		if !r.timestampsFit {
 			if err := r.checkTimestamp(rec.Timestamp); err != nil {
-				return time.Time{}, err
+				return instant{}, err
 			}
 		}
-		return time.UnixMilli(rec.Timestamp), nil
+		return instant{rec.Timestamp / 1000, rec.Timestamp % 1000 * int64(time.Millisecond)}, nil
 	case fromField:
 		return r.eventTime(&r.values[len(r.values)-1])
 	case fromClock:
-		return r.now, nil
+		return r.clock, nil
 	default:
-		return time.Time{}, nil
+		return instantOf(time.Time{}), nil
 	}
 }
 
@@ -58,29 +70,41 @@ func (r *Router) checkTimestamp(millis int64) error {
 	return nil
 }
 
-func (r *Router) eventTime(v *decode.Value) (time.Time, error) {
+// parsedTime spares a busy topic most parsing: there, neighbours have the same time.
+type parsedTime struct {
+	text []byte
+	instant
+}
+
+func (r *Router) eventTime(v *decode.Value) (instant, error) {
 	name := r.plan.options.Time.Field
 	if v.IsNull() {
-		return time.Time{}, &decode.Bad{Reason: fmt.Sprintf("field %q: the time is null or missing", name), Key: "time.field"}
+		return instant{}, &decode.Bad{Reason: fmt.Sprintf("field %q: the time is null or missing", name), Key: "time.field"}
+	}
+	last := &r.lastTime
+	if len(last.text) > 0 && bytes.Equal(v.Text, last.text) {
+		return last.instant, nil
 	}
 	t, err := r.plan.parser.Parse(v.Text, r.now)
 	if err != nil {
-		return t, &decode.Bad{Reason: fmt.Sprintf("field %q: %v", name, err), Key: "time.field and time.format"}
+		return instant{}, &decode.Bad{Reason: fmt.Sprintf("field %q: %v", name, err), Key: "time.field and time.format"}
 	}
-	return t, nil
+	last.text, last.instant = append(last.text[:0], v.Text...), instantOf(t)
+	return last.instant, nil
 }
 
 // span is an interval in which the template's time parts stay the same.
 type span struct {
-	from, to time.Time
+	from, to instant
 	texts    [][]byte // escaped; for each segment of the template
 	scratch  []byte
 }
 
-func (s *span) holds(t time.Time) bool { return t.Before(s.to) && !t.Before(s.from) }
+func (s *span) holds(t instant) bool { return t.before(s.to) && !t.before(s.from) }
 
 func (s *span) moveTo(t time.Time, p *Plan) {
-	s.from, s.to = p.grid.Span(t)
+	from, to := p.grid.Span(t)
+	s.from, s.to = instantOf(from), instantOf(to)
 	floor := p.grid.Floor(t)
 	for i := range p.bucket {
 		if pattern := p.bucket[i].pattern; pattern != nil {
