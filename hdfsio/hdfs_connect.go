@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -16,8 +17,8 @@ import (
 	"bucketsink/internal/fault"
 )
 
-// connect tries each NameNode that times out once. The HDFS client itself moves on from one that
-// is down or a standby.
+// connect moves on from a NameNode that gives no answer. The HDFS client does that itself only
+// for one that is down or a standby.
 func (c *cluster) connect(root string) (FS, error) {
 	if c.login != nil {
 		// Asked here first, because the HDFS client keeps only the text of a fault.
@@ -25,8 +26,10 @@ func (c *cluster) connect(root string) (FS, error) {
 			return nil, err
 		}
 	}
-	for untried := len(c.nameNodes.addresses) - 1; ; untried-- {
-		files, err := c.connectOnce(root)
+	addresses := c.nameNodes.byPromise()
+	for first := 0; ; first++ {
+		files, err := c.connectOnce(root, slices.Concat(addresses[first:], addresses[:first]))
+		_, unanswered := errors.AsType[*noAnswer](err)
 		switch {
 		case err == nil:
 			return files, nil
@@ -35,15 +38,15 @@ func (c *cluster) connect(root string) (FS, error) {
 		case c.login == nil && strings.Contains(err.Error(), "unexpected sequence number"):
 			return nil, fault.Config("the NameNode at %s wants Kerberos", c.nameNodes).
 				WithMend("set [kerberos], and set hdfs.conf_dir to a Hadoop config with hadoop.security.authentication=kerberos")
-		case untried == 0 || !isTimeout(err):
+		case !unanswered || first == len(addresses)-1:
 			return nil, c.explain("connect to", root, err)
 		}
 	}
 }
 
-func (c *cluster) connectOnce(root string) (*hdfsFS, error) {
+func (c *cluster) connectOnce(root string, addresses []string) (*hdfsFS, error) {
 	alive, abort := context.WithCancel(context.Background())
-	client, err := hdfs.NewClient(c.clientOptions(alive))
+	client, err := hdfs.NewClient(c.clientOptions(alive, addresses))
 	if err != nil {
 		abort()
 		return nil, err
@@ -60,9 +63,9 @@ func (c *cluster) connectOnce(root string) (*hdfsFS, error) {
 	return files, nil
 }
 
-func (c *cluster) clientOptions(alive context.Context) hdfs.ClientOptions {
+func (c *cluster) clientOptions(alive context.Context, addresses []string) hdfs.ClientOptions {
 	options := c.client
-	options.Addresses = c.nameNodes.byPromise()
+	options.Addresses = addresses
 	options.NamenodeReadTimeout, options.NamenodeWriteTimeout = nameNodePatience, nameNodePatience
 	if c.login != nil {
 		options.KerberosClient = c.blankKerberosClient()
@@ -112,7 +115,7 @@ func (c *cluster) dialNameNode(alive context.Context, address string) (net.Conn,
 	if err != nil {
 		return nil, err
 	}
-	return nameNodeConn{Conn: conn, address: address, peers: c.nameNodes}, nil
+	return &nameNodeConn{Conn: conn, address: address, peers: c.nameNodes}, nil
 }
 
 // inspect learns the cluster's defaults, and refuses an output that cannot hold parts.

@@ -73,11 +73,17 @@ func (f *newFile) start(first []byte) (stream, int64, error) {
 }
 
 func (f *newFile) connect(first []byte) error {
-	patience := min(pipelinePatience<<(f.tries/triesPerPatience), dataNodePatience) + 4*f.roundTrip
-	return within(f.stream, patience, func() error {
+	return within(f.stream, f.patience()+4*f.roundTrip, func() error {
 		_, err := f.stream.Write(first)
 		return err
 	})
+}
+
+func (f *newFile) patience() time.Duration {
+	if f.tries < triesAtFullReplication {
+		return 2 * pipelinePatience // do not give up a replica lightly
+	}
+	return min(pipelinePatience<<((f.tries-triesAtFullReplication)/triesPerPatience), dataNodePatience)
 }
 
 // restoreReplication comes before any sync, so that a part that outlives its writer has it too.

@@ -55,18 +55,37 @@ func (n *nameNodes) observe(address string, err error) {
 	}
 }
 
+// noAnswer is a request that got no reply. A bare io.EOF would name nobody, and pass for the end of a file.
+type noAnswer struct{ address, reason string }
+
+func (e *noAnswer) Error() string {
+	return "no answer from the NameNode " + e.address + ": " + e.reason
+}
+
 // nameNodeConn reports its timeouts. The HDFS client sets its deadlines.
 type nameNodeConn struct {
 	net.Conn
-	address string
-	peers   *nameNodes
+	address  string
+	peers    *nameNodes
+	answered bool
 }
 
-func (c nameNodeConn) Read(p []byte) (int, error) {
+func (c *nameNodeConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	c.peers.observe(c.address, err)
-	if isHangUp(err) {
-		err = fmt.Errorf("NameNode %s %w", c.address, errHungUp)
+	if err != nil {
+		c.peers.observe(c.address, err)
+		return n, &noAnswer{address: c.address, reason: err.Error()}
+	}
+	c.answered = true
+	return n, nil
+}
+
+// Write lets a new connection go on to its first read after a hang-up. A NameNode that wants
+// Kerberos says so and hangs up, and may do both before the first request is written.
+func (c *nameNodeConn) Write(p []byte) (int, error) {
+	n, err := c.Conn.Write(p)
+	if !c.answered && isHangUp(err) {
+		return len(p), nil
 	}
 	return n, err
 }

@@ -48,8 +48,9 @@ func (c ownedConn) Close() error {
 type dataNodeConn struct {
 	net.Conn
 
-	mu    sync.Mutex
-	fixed time.Time
+	mu      sync.Mutex
+	fixed   time.Time
+	failure error // the first: the other direction sees only a closed connection
 }
 
 func (c *dataNodeConn) SetDeadline(deadline time.Time) error {
@@ -88,9 +89,14 @@ func (c *dataNodeConn) check(err error) error {
 	if err == nil {
 		return nil
 	}
-	_ = c.Close() // the first error is the one to report
 	if isHangUp(err) {
-		return fmt.Errorf("DataNode %s %w", c.RemoteAddr(), errHungUp)
+		err = fmt.Errorf("DataNode %s %w", c.RemoteAddr(), errHungUp)
 	}
-	return err
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.failure == nil {
+		c.failure = err
+		_ = c.Close()
+	}
+	return c.failure
 }
