@@ -15,7 +15,7 @@ type hdfsFS struct {
 	blockSize   int64
 	replication int
 
-	alive context.Context //nolint:containedctx // the client's lifetime, not a call's
+	alive context.Context // the client's lifetime, not a call's
 	close func()
 }
 
@@ -63,7 +63,7 @@ func (h *hdfsFS) Append(name string, length int64) (Writer, error) {
 	if err != nil {
 		return nil, h.explain("append to", name, err)
 	}
-	return h.newWriter(name, stream, length, int64(statusOf(info).GetBlocksize())), nil //nolint:gosec // a size
+	return h.newWriter(name, stream, length, int64(statusOf(info).GetBlocksize())), nil
 }
 
 func (h *hdfsFS) newWriter(name string, to stream, length, blockSize int64) *hdfsWriter {

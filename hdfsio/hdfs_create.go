@@ -92,5 +92,5 @@ func (f *newFile) restoreReplication() error {
 	if f.replication == f.files.replication {
 		return nil
 	}
-	return f.files.client.SetReplication(f.files.full(f.name), uint16(f.files.replication)) //nolint:gosec // checked by Locate
+	return f.files.client.SetReplication(f.files.full(f.name), uint16(f.files.replication))
 }

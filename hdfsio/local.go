@@ -111,7 +111,7 @@ func makeDirs(dir string) error {
 			return err
 		}
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil { //nolint:gosec // others read the output
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	return syncParent(dir)

@@ -18,7 +18,7 @@ var (
 // openLocked opens a file for writing, or gives errLocked. The lock belongs to the handle,
 // so it also keeps out other handles of this process.
 func openLocked(name string, flags int) (*os.File, error) {
-	file, err := os.OpenFile(name, os.O_WRONLY|flags, 0o644) //nolint:gosec // others read the output
+	file, err := os.OpenFile(name, os.O_WRONLY|flags, 0o644)
 	if err != nil {
 		return nil, err
 	}

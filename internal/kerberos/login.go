@@ -30,7 +30,7 @@ type Login struct {
 // It returns nil if they are not Enabled.
 func New(options Options) (*Login, error) {
 	if !options.Enabled() {
-		return nil, nil //nolint:nilnil // a nil Login is valid: it means no Kerberos
+		return nil, nil
 	}
 	options, err := options.withFiles()
 	if err != nil {
