@@ -63,7 +63,12 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		newRun(source),
 		newDemo(),
+		newCheck(source),
+		newPreview(source),
+		newStatus(source),
+		newVerify(source),
 		newReset(source),
+		newDDL(source),
 		newVersion(),
 	)
 	return root

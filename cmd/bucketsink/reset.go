@@ -14,6 +14,7 @@ import (
 	"bucketsink/internal/coordinate"
 	"bucketsink/internal/fault"
 	"bucketsink/internal/human"
+	"bucketsink/internal/inspect"
 	"bucketsink/internal/kafka"
 	"bucketsink/internal/record"
 	"bucketsink/internal/timefmt"
@@ -74,7 +75,7 @@ func (in *instance) reset(ctx context.Context, to coordinate.Target, yes bool, o
 	}
 	defer files.Close()
 	store := commit.NewStore(files)
-	before, err := committedOffsets(store)
+	before, err := committedOffsets(ctx, store)
 	if err != nil {
 		return err
 	}
@@ -99,23 +100,14 @@ func (in *instance) reset(ctx context.Context, to coordinate.Target, yes bool, o
 	return err
 }
 
-func committedOffsets(store *commit.Store) (record.Offsets, error) {
-	offsets := record.Offsets{}
-	layout, err := store.Newest()
-	if errors.Is(err, commit.ErrNoState) {
-		return offsets, nil
-	}
-	if err != nil {
+func committedOffsets(ctx context.Context, store *commit.Store) (record.Offsets, error) {
+	state, err := inspect.ReadState(ctx, store)
+	if err != nil && !errors.Is(err, commit.ErrNoState) {
 		return nil, err
 	}
-	for subtask := range layout.Parallelism {
-		snapshot, err := store.Peek(layout, subtask)
-		if err != nil {
-			return nil, err
-		}
-		for partition, progress := range snapshot.Partitions {
-			offsets[partition] = progress.Next
-		}
+	offsets := record.Offsets{}
+	for partition, progress := range state.Progress() {
+		offsets[partition] = progress.Next
 	}
 	return offsets, nil
 }

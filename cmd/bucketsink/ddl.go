@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"bucketsink/internal/fault"
+	"bucketsink/internal/inspect/ddl"
+)
+
+func newDDL(source *configSource) *cobra.Command {
+	var topics, fields []string
+	verb := &cobra.Command{
+		Use:   "ddl",
+		Short: "Print the Hive table that reads this job's output",
+		Long: "Print the CREATE EXTERNAL TABLE statement, for Hive or Spark, that reads this job's output.\n\n" +
+			"Where the table depends on {topic} there is one for each topic. Where it depends on {field:NAME}, give the value.",
+		Example: "  bucketsink ddl > table.sql\n  bucketsink ddl --field table=orders",
+		Args:    cobra.NoArgs,
+		RunE: func(verb *cobra.Command, _ []string) error {
+			values, err := fieldValues(fields)
+			if err != nil {
+				return err
+			}
+			in, err := source.open(verb.ErrOrStderr(), readOnly)
+			if err != nil {
+				return err
+			}
+			defer in.close()
+			if len(topics) == 0 {
+				topics = in.config.Kafka.Topics
+			}
+			job := &ddl.Job{Output: in.config.Output.URL(), Routing: in.routing, Route: in.config.Route, Columns: in.warehouse.Columns}
+			statements, err := job.Statements(verb.Context(), topics, values)
+			if err == nil {
+				_, err = fmt.Fprintln(verb.OutOrStdout(), strings.Join(statements, "\n\n"))
+			}
+			return err
+		},
+	}
+	verb.Flags().StringSliceVar(&topics, "topic", nil, "the value of {topic}; may be repeated (default: kafka.topics)")
+	verb.Flags().StringArrayVar(&fields, "field", nil, "the value of one {field:NAME}, as `NAME=VALUE`; once for each field")
+	return verb
+}
+
+func fieldValues(fields []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, field := range fields {
+		name, value, paired := strings.Cut(field, "=")
+		if _, given := values[name]; given || !paired {
+			return nil, fault.Usage("--field takes NAME=VALUE, once for each name")
+		}
+		values[name] = value
+	}
+	return values, nil
+}

@@ -1,0 +1,155 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"bucketsink/internal/fault"
+	"bucketsink/internal/human"
+	"bucketsink/internal/inspect"
+	"bucketsink/internal/inspect/preview"
+	"bucketsink/internal/route"
+)
+
+const (
+	shownBytes   = 1000 // of a row, unless --full
+	maxPreviewed = 100_000
+)
+
+func newPreview(source *configSource) *cobra.Command {
+	var input, topic string
+	var count int
+	var full bool
+	verb := &cobra.Command{
+		Use:   "preview",
+		Short: "Show where records would land, and write nothing",
+		Long: "Show each record's bucket and row, or why it is bad. Nothing is written.\n\n" +
+			"The records are the topics' newest, or with --input the lines of a file, which needs no Kafka or HDFS.",
+		Example: "  bucketsink preview -n 3\n  echo '{\"ts\":\"2024-03-01 09:30\"}' | bucketsink preview --input -",
+		Args:    cobra.NoArgs,
+		RunE: func(verb *cobra.Command, _ []string) error {
+			fromFile := verb.Flags().Changed("input")
+			switch {
+			case fromFile && verb.Flags().Changed("count"):
+				return fault.Usage("--count is for records from Kafka; --input shows every line")
+			case !fromFile && topic != "":
+				return fault.Usage("--topic goes with --input").WithMend("to read one topic, add --set kafka.topics=NAME")
+			case count < 1 || count > maxPreviewed:
+				return fault.Usage("--count must be from 1 to %s", human.Number(maxPreviewed))
+			}
+			in, err := source.open(verb.ErrOrStderr(), readOnly)
+			if err != nil {
+				return err
+			}
+			defer in.close()
+			p := &previewer{instance: in, router: in.routing.NewQuietRouter(), out: verb.OutOrStdout(), full: full}
+			if fromFile {
+				return p.showFile(verb.Context(), input, verb.InOrStdin(), topic)
+			}
+			return p.showNewest(verb.Context(), count)
+		},
+	}
+	verb.Flags().StringVar(&input, "input", "", "read one record from each line of this `file`; - for stdin")
+	verb.Flags().StringVar(&topic, "topic", "", "with --input: the records' topic (default: the first of kafka.topics)")
+	verb.Flags().IntVarP(&count, "count", "n", 10, "how many of the newest records to show")
+	verb.Flags().BoolVar(&full, "full", false, "show long rows whole")
+	return verb
+}
+
+type previewer struct {
+	*instance
+	router *route.Router
+	out    io.Writer
+	full   bool
+
+	good, bad, tombstones int64
+}
+
+func (p *previewer) showNewest(ctx context.Context, count int) error {
+	samples, err := preview.Newest(ctx, p.kafka, count)
+	if err != nil {
+		return err
+	}
+	for _, sample := range samples {
+		if err := p.show(ctx, sample); err != nil {
+			return err
+		}
+	}
+	p.sumUp("the topics hold no recent records; try --input")
+	return nil
+}
+
+func (p *previewer) showFile(ctx context.Context, name string, lines io.Reader, topic string) error {
+	if p.config.Route.Input.Format == "avro" {
+		return fault.Usage("--input reads lines of text, and Avro records are binary").WithMend("leave it out to preview the topics' newest records")
+	}
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return fmt.Errorf("--input: %w", err)
+		}
+		defer file.Close()
+		lines = file
+	}
+	if topic == "" {
+		topic = append(p.config.Kafka.Topics, "topic")[0]
+	}
+	// A read from a terminal cannot be cancelled, so a signal leaves it behind.
+	_, err := inspect.Await(ctx, func() (done bool, err error) {
+		for sample, err := range preview.Lines(lines, topic) {
+			if err == nil {
+				err = p.show(ctx, sample)
+			}
+			if err != nil {
+				return false, err
+			}
+		}
+		p.sumUp("the input holds no records")
+		return true, nil
+	})
+	return err
+}
+
+func (p *previewer) show(ctx context.Context, sample preview.Sample) error {
+	fate, err := preview.Explain(ctx, p.router, sample)
+	switch {
+	case err != nil:
+		return err
+	case fate.Tombstone:
+		p.tombstones++
+		fmt.Fprintf(p.out, "%s is a tombstone, and is skipped\n", sample.Name)
+		return nil
+	case fate.Bad != "":
+		p.bad++
+		fmt.Fprintf(p.out, "%s is bad: %s\n", sample.Name, inspect.Printable(fate.Bad))
+	default:
+		p.good++
+		dir := strings.TrimSuffix(p.config.Output.URL()+"/"+fate.Bucket.Dir, "/")
+		fmt.Fprintf(p.out, "%s lands in %s\n", sample.Name, inspect.Printable(dir))
+	}
+	text, rest := fate.Text, ""
+	if len(text) > shownBytes && !p.full {
+		text, rest = text[:shownBytes], fmt.Sprintf("… (%s in all; see --full)", human.Bytes(int64(len(text))))
+	}
+	_, err = fmt.Fprintf(p.out, "  %s%s\n", inspect.Printable(string(text)), rest)
+	return err
+}
+
+func (p *previewer) sumUp(ifNone string) {
+	all := p.good + p.bad + p.tombstones
+	if all == 0 {
+		fmt.Fprintln(p.out, ifNone)
+		return
+	}
+	fmt.Fprintf(p.out, "\n%s: %s would land", human.Count(all, "record"), human.Number(p.good))
+	if p.bad > 0 {
+		fates := map[string]string{"keep": "be kept as bad", "skip": "be skipped as bad", "stop": "stop the job as bad"}
+		fmt.Fprintf(p.out, ", %s would %s", human.Number(p.bad), fates[p.config.Route.BadRecords])
+	}
+	fmt.Fprintln(p.out)
+}

@@ -1,0 +1,163 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"bucketsink/internal/fault"
+	"bucketsink/internal/human"
+	"bucketsink/internal/inspect"
+	"bucketsink/internal/inspect/status"
+)
+
+func newStatus(source *configSource) *cobra.Command {
+	var asJSON bool
+	var maxLag uint64
+	verb := &cobra.Command{
+		Use:     "status",
+		Short:   "Show owners, offsets, lag and unfinished parts",
+		Long:    "Show owners, offsets, lag and unfinished parts, from the checkpoints and Kafka. No instance need be running.",
+		Example: "  bucketsink status\n  bucketsink status --json --max-lag 100000",
+		Args:    cobra.NoArgs,
+		RunE: func(verb *cobra.Command, _ []string) error {
+			in, err := source.open(verb.ErrOrStderr(), readOnly)
+			if err != nil {
+				return err
+			}
+			defer in.close()
+			s, err := status.Take(verb.Context(), in.statusJob())
+			if err != nil {
+				return err
+			}
+			if err := printStatus(verb.OutOrStdout(), s, asJSON); err != nil {
+				return err
+			}
+			switch {
+			case s.KafkaError != "":
+				return fault.GiveUp("%s", s.KafkaError)
+			case verb.Flags().Changed("max-lag") && uint64(*s.Lag) > maxLag:
+				return fault.GiveUp("the lag of %s is over --max-lag", human.Count(*s.Lag, "record"))
+			}
+			return nil
+		},
+	}
+	verb.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	verb.Flags().Uint64Var(&maxLag, "max-lag", 0, "exit 1 if the whole job is more than this many `records` behind")
+	return verb
+}
+
+func (in *instance) statusJob() *status.Job {
+	job := &status.Job{Kafka: in.kafka, Output: in.config.Output, Group: in.config.Group}
+	if in.job(nil).Announce.NeedsTime() {
+		job.Done = &in.config.Done
+	}
+	return job
+}
+
+func printStatus(out io.Writer, s *status.Status, asJSON bool) error {
+	if asJSON {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(s)
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	printRow(table, "output", s.Output)
+	printRow(table, "group", s.Group+", "+describeMembers(s.Members))
+	printRow(table, "state", describeLayout(s.Layout))
+	printRow(table, "lag", orDash(s.Lag))
+	if s.Done != nil {
+		printRow(table, "done", describeDone(s.Done))
+	}
+	printSubtasks(table, s.Subtasks)
+	printPartitions(table, s.Partitions)
+	printParts(table, s.Subtasks)
+	return table.Flush()
+}
+
+// printRow leaves out empty cells at the end, which would be padded.
+func printRow(table io.Writer, cells ...any) {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		texts[i] = inspect.Printable(fmt.Sprint(cell))
+	}
+	fmt.Fprintln(table, strings.TrimRight(strings.Join(texts, "\t"), "\t"))
+}
+
+func orDash[T int | int64](n *T) string {
+	if n == nil {
+		return "-"
+	}
+	return fmt.Sprint(*n)
+}
+
+func describeMembers(members []string) string {
+	switch {
+	case members == nil:
+		return "whose members are unknown"
+	case len(members) == 0:
+		return "with no members: no instance is running"
+	}
+	return "with " + human.Count(int64(len(members)), "member") + ": " + strings.Join(members, ", ")
+}
+
+func describeLayout(layout *status.Layout) string {
+	if layout == nil {
+		return "none: the job has not started yet"
+	}
+	text := fmt.Sprintf("layout %d, since %s (%s)", layout.Number, layout.Created.Format(time.RFC3339), layout.Cause)
+	if layout.Retired {
+		text += "; it is retired, and the next is due"
+	}
+	return text
+}
+
+func describeDone(d *status.Done) string {
+	switch {
+	case d.NextBucket == nil:
+		return "no bucket is waiting"
+	case d.HeldBy == nil:
+		return *d.NextBucket + " is next, and no partition holds it back"
+	case d.HeldAt == nil:
+		return fmt.Sprintf("%s waits for %s, which has shown no time yet", *d.NextBucket, *d.HeldBy)
+	}
+	return fmt.Sprintf("%s waits for %s, which has reached %s", *d.NextBucket, *d.HeldBy, d.HeldAt.Format(time.RFC3339))
+}
+
+func printSubtasks(table io.Writer, subtasks []status.Subtask) {
+	if len(subtasks) == 0 {
+		return
+	}
+	fmt.Fprintln(table, "\nSUBTASK\tLAST OWNER\tEPOCH\tCHECKPOINT\tLAG\tUNFINISHED")
+	for _, s := range subtasks {
+		age := (time.Duration(s.AgeSeconds) * time.Second).String() + " ago"
+		printRow(table, s.Number, cmp.Or(s.Owner, "-"), s.Epoch, age, orDash(s.Lag), human.Count(int64(len(s.Parts)), "part"))
+	}
+	fmt.Fprintln(table, "A subtask with nothing new does not write its checkpoint again.")
+}
+
+func printPartitions(table io.Writer, partitions []status.Partition) {
+	if len(partitions) > 0 {
+		fmt.Fprintln(table, "\nPARTITION\tSUBTASK\tOFFSET\tEND\tLAG\tNOTE")
+	}
+	for _, p := range partitions {
+		printRow(table, fmt.Sprintf("%s/%d", p.Topic, p.Number), orDash(p.Subtask), orDash(p.Offset), orDash(p.End), orDash(p.Lag), cmp.Or(p.Note, "-"))
+	}
+}
+
+func printParts(table io.Writer, subtasks []status.Subtask) {
+	heading := "\nUNFINISHED IN\tSUBTASK\tSTATE\tRECORDS\tSIZE\n"
+	for _, s := range subtasks {
+		for _, part := range s.Parts {
+			fmt.Fprint(table, heading)
+			printRow(table, cmp.Or(part.Bucket, "."), s.Number, part.State, human.Number(part.Records), human.Bytes(part.Bytes))
+			heading = ""
+		}
+	}
+}

@@ -1,0 +1,160 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"bucketsink/internal/fault"
+	"bucketsink/internal/human"
+	"bucketsink/internal/inspect"
+	"bucketsink/internal/inspect/verify"
+	"bucketsink/internal/timefmt"
+)
+
+// shownUnjudged bounds the list of buckets that are not judged: most of an old job's have left Kafka.
+const shownUnjudged = 10
+
+func newVerify(source *configSource) *cobra.Command {
+	var from, to string
+	var all bool
+	verb := &cobra.Command{
+		Use:   "verify",
+		Short: "Read Kafka again and compare it with the output, bucket by bucket",
+		Long: "Read Kafka again up to the committed offsets, route each record as the job does, and compare each bucket's\n" +
+			"rows with its files. It says what it cannot judge, and exits 1 on a difference. The job may be running.",
+		Example: "  bucketsink verify\n  bucketsink verify --from 2024-03-01 --to 2024-03-02",
+		Args:    cobra.NoArgs,
+		RunE: func(verb *cobra.Command, _ []string) error {
+			status := newStatusLine(verb.ErrOrStderr())
+			in, err := source.open(status, readOnly)
+			if err != nil {
+				return err
+			}
+			defer in.close()
+			job := &verify.Job{Kafka: in.kafka, Routing: in.routing, Route: in.config.Route, PartPrefix: in.config.PartPrefix}
+			if job.From, job.To, err = parseBounds(from, to, in.config.Zone); err != nil {
+				return err
+			}
+			report, err := in.verify(verb.Context(), job, status)
+			if err != nil {
+				return err
+			}
+			printFindings(verb.OutOrStdout(), report, all)
+			return printVerdict(verb.OutOrStdout(), report, in.routing.FollowsClock())
+		},
+	}
+	verb.Flags().StringVar(&from, "from", "", "only buckets that end after this `time`")
+	verb.Flags().StringVar(&to, "to", "", "only buckets that begin before this `time`")
+	verb.Flags().BoolVar(&all, "all", false, "list every bucket, also those that match")
+	return verb
+}
+
+func parseBounds(fromText, toText string, zone *time.Location) (from, to time.Time, err error) {
+	if fromText != "" {
+		if from, err = timefmt.ParseInstant(fromText, zone); err != nil {
+			return from, to, fault.Usage("--from: %w", err)
+		}
+	}
+	if toText != "" {
+		if to, err = timefmt.ParseInstant(toText, zone); err != nil {
+			return from, to, fault.Usage("--to: %w", err)
+		}
+		if !to.After(from) {
+			return from, to, fault.Usage("--to must be later than --from")
+		}
+	}
+	return from, to, nil
+}
+
+func (in *instance) verify(ctx context.Context, job *verify.Job, status *statusLine) (_ *verify.Report, err error) {
+	defer status.follow(func() string { return verifyProgress(&job.Progress) })()
+	if job.Files, err = inspect.Connect(ctx, in.config.Output); err != nil {
+		return nil, err
+	}
+	defer job.Files.Close()
+	return verify.Run(ctx, job)
+}
+
+func verifyProgress(p *verify.Progress) string {
+	if all := p.AllBytes.Load(); all > 0 {
+		return fmt.Sprintf("reading the files: %d%% of %s", 100*p.Bytes.Load()/all, human.Bytes(all))
+	}
+	if all := p.AllOffsets.Load(); all > 0 {
+		return fmt.Sprintf("reading Kafka: %d%% of %s", 100*p.Offsets.Load()/all, human.Count(all, "offset"))
+	}
+	return "listing the output"
+}
+
+func printFindings(out io.Writer, report *verify.Report, all bool) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	unjudged, listed := int64(0), false
+	for _, f := range report.Findings {
+		if f.Verdict == verify.NotJudged {
+			unjudged++
+		}
+		if !all && (f.Verdict == verify.Matches || f.Verdict == verify.NotJudged && unjudged > shownUnjudged) {
+			continue
+		}
+		if !listed {
+			printRow(table, "BUCKET", "IN KAFKA", "IN FILES", "VERDICT")
+		}
+		printRow(table, cmp.Or(f.Bucket, "."), human.Number(f.Kafka), human.Number(f.Files), describeFinding(f))
+		listed = true
+	}
+	if !all && unjudged > shownUnjudged {
+		fmt.Fprintf(table, "and %s more that are not judged; --all lists them\n", human.Number(unjudged-shownUnjudged))
+	}
+	if listed {
+		fmt.Fprintln(table)
+	}
+	_ = table.Flush() // as with any other print, there is nowhere to report a failure
+}
+
+func describeFinding(f verify.Finding) string {
+	switch {
+	case f.Why != "":
+		return string(f.Verdict) + ": " + f.Why
+	case f.Verdict == verify.Missing:
+		return human.Count(f.Kafka-f.Files, "row") + " missing"
+	case f.Verdict == verify.Extra:
+		return human.Count(f.Files-f.Kafka, "row") + " extra"
+	case f.Verdict == verify.Changed:
+		return "changed: the number of rows is right, and their content is not"
+	}
+	return string(f.Verdict)
+}
+
+func printVerdict(out io.Writer, report *verify.Report, byClock bool) error {
+	for _, note := range report.Notes {
+		fmt.Fprintln(out, "note:", inspect.Printable(note))
+	}
+	if foreign := report.Foreign; foreign.Files > 0 {
+		fmt.Fprintf(out, "note: left out %s of another tool, such as %s\n", human.Count(foreign.Files, "file"), inspect.Printable(foreign.Example))
+	}
+	if byClock {
+		fmt.Fprintln(out, "note: the buckets follow the clock, so all are compared as one")
+	}
+	var rows, matching, unjudged, differing int64
+	for _, f := range report.Findings {
+		switch f.Verdict {
+		case verify.Matches:
+			rows, matching = rows+f.Files, matching+1
+		case verify.NotJudged:
+			unjudged++
+		default:
+			differing++
+		}
+	}
+	fmt.Fprintf(out, "matching: %s in %s; different: %s; not judged: %s\n",
+		human.Count(rows, "row"), human.Count(matching, "bucket"), human.Count(differing, "bucket"), human.Count(unjudged, "bucket"))
+	if differing > 0 {
+		return fault.GiveUp("the output differs from Kafka in %s", human.Count(differing, "bucket"))
+	}
+	return nil
+}

@@ -1,0 +1,161 @@
+package verify
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"bucketsink/internal/human"
+	"bucketsink/internal/record"
+)
+
+// Verdict is what a bucket's tallies show.
+type Verdict string
+
+// The verdicts. All but the first two are differences.
+const (
+	Matches    Verdict = "matches"
+	NotJudged  Verdict = "not judged"
+	Missing    Verdict = "missing"
+	Extra      Verdict = "extra"
+	Changed    Verdict = "changed"
+	Unreadable Verdict = "unreadable"
+)
+
+// Finding is the verdict on one bucket.
+type Finding struct {
+	Bucket       string
+	Verdict      Verdict
+	Kafka, Files int64 // rows
+	Why          string
+}
+
+// Foreign counts the files that are not the job's, and were not read.
+type Foreign struct {
+	Files   int64
+	Example string
+}
+
+// Report is the outcome of a run.
+type Report struct {
+	Findings []Finding // by bucket
+	Notes    []string  // the offsets that could not be judged, and why
+	Foreign  Foreign
+}
+
+func (a *audit) judge() *Report {
+	report, unseen := &Report{Notes: a.notes(), Foreign: a.foreign}, a.shadow()
+	var shaded []int // the findings whose surplus the shadow may explain
+	for _, dir := range slices.Sorted(maps.Keys(a.buckets)) {
+		b := a.buckets[dir]
+		if b.isEmpty() || dir != record.BadDir && !b.end.IsZero() && !a.calendar.takes(b.end) {
+			continue
+		}
+		f := b.judge(dir)
+		switch _, listed := a.calendar.reads(dir); {
+		case !listed:
+			f.Verdict, f.Why = NotJudged, "its time cannot be read from its name; leave out --from and --to"
+		case (f.Verdict == Extra || f.Verdict == Changed) && f.Files > f.Kafka && a.mayShade(unseen, dir):
+			f.Verdict, f.Why = NotJudged, "records that cannot be read again may have gone there"
+			shaded = append(shaded, len(report.Findings))
+		}
+		report.Findings = append(report.Findings, f)
+	}
+	a.chargeExcess(report.Findings, shaded, unseen)
+	return report
+}
+
+func (a *audit) notes() (notes []string) {
+	for _, partition := range record.Sorted(a.histories) {
+		h := a.histories[partition]
+		for _, note := range h.notes {
+			notes = append(notes, fmt.Sprintf("%s: %s", partition, note))
+		}
+		if holes := h.compacted(); holes > 0 {
+			notes = append(notes, fmt.Sprintf("%s: %s without a record: compacted away, or used by transactions",
+				partition, human.Count(holes, "offset")))
+		}
+	}
+	return notes
+}
+
+func (a *audit) shadow() *shadow {
+	unseen := &shadow{}
+	for _, h := range a.histories {
+		unseen.cast(h, a.Route.Time.MaxFuture)
+	}
+	if unseen.exists() && !a.Route.Parquet && a.Route.Newlines == "keep" {
+		unseen.uncounted = true // each such record may have been several lines
+	}
+	return unseen
+}
+
+func (b *bucket) isEmpty() bool {
+	return b.due.rows == 0 && b.found.rows == 0 && len(b.unreadable) == 0
+}
+
+// surplus counts the rows in the files that no record in Kafka accounts for.
+func (b *bucket) surplus() int64 { return b.found.rows - b.due.rows - b.optional.rows }
+
+// judge goes by the bucket alone.
+func (b *bucket) judge(dir string) Finding {
+	f := Finding{Bucket: dir, Verdict: NotJudged, Kafka: b.due.rows, Files: b.found.rows}
+	most := b.due
+	most.add(b.optional, 1)
+	switch {
+	case len(b.unreadable) > 0:
+		f.Verdict = Unreadable
+		f.Why, _, _ = strings.Cut(b.unreadable[0].Error(), "\n")
+	case b.found == b.due || b.found == most:
+		f.Verdict = Matches
+	case b.unsettled:
+		f.Why = "the job published there while it was being listed"
+	case b.surplus() > 0:
+		f.Verdict = Extra
+	case b.rewritten:
+		f.Why = "another tool's files there may hold the job's rows"
+	case f.Files < f.Kafka:
+		f.Verdict = Missing
+	case b.otherColumns:
+		f.Why = "the columns have changed since it was written"
+	case f.Files == f.Kafka || f.Files == most.rows:
+		f.Verdict = Changed
+	default:
+		f.Why = "it holds some, and not all, of the rows that were landed twice or perhaps skipped"
+	}
+	return f
+}
+
+// mayShade reports whether records that cannot be read again may have gone to a bucket.
+func (a *audit) mayShade(unseen *shadow, dir string) bool {
+	b := a.buckets[dir]
+	if dir == record.BadDir {
+		return b.blindLines
+	}
+	return unseen.exists() && (unseen.endless || !a.calendar.startsAfter(b.end, unseen.horizon))
+}
+
+// chargeExcess finds extra rows where the shaded buckets together hold more than the shadow can
+// explain. It blames those that records in order would not have reached, or failing that all.
+func (a *audit) chargeExcess(findings []Finding, shaded []int, unseen *shadow) {
+	excess := a.unjudgedKept.found.rows - unseen.rows
+	for _, i := range shaded {
+		excess += a.buckets[findings[i].Bucket].surplus()
+	}
+	if excess <= 0 || unseen.uncounted {
+		return
+	}
+	suspects := slices.DeleteFunc(slices.Clone(shaded), func(i int) bool {
+		return !a.calendar.startsAfter(a.buckets[findings[i].Bucket].end, unseen.likely)
+	})
+	if len(suspects) == 0 {
+		suspects = shaded
+	}
+	for _, i := range suspects {
+		findings[i].Verdict, findings[i].Why = Extra, ""
+		if len(suspects) > 1 || a.buckets[findings[i].Bucket].surplus() != excess {
+			findings[i].Why = fmt.Sprintf("the records that cannot be read again explain all but %s of the surplus", human.Count(excess, "row"))
+		}
+	}
+}
