@@ -73,7 +73,8 @@ func (l *loader) buildTopics() {
 	l.Kafka.Topics = slices.Compact(l.Kafka.Topics)
 	for _, topic := range l.Kafka.Topics {
 		if !topicName.MatchString(topic) {
-			l.refuse("kafka.topics", fmt.Sprintf("%q cannot be a topic's name", topic), "put commas between names; a regular expression goes in kafka.topic_pattern")
+			l.refuse("kafka.topics", fmt.Sprintf("%q cannot be a topic's name", topic),
+				"use ASCII letters, digits and . _ -, with commas between names; a regular expression goes in kafka.topic_pattern")
 		}
 	}
 	switch {

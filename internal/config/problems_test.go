@@ -171,6 +171,9 @@ func TestFaultsOfTheFile(t *testing.T) {
 	for text, want := range map[string]string{
 		"[roll]\ninterval = 5m":                 "job.toml:9: ",
 		"[roll]\nsize = “1MiB”":                 "straight quotes",
+		"[roll]\rsize = 0":                      "lone CR",
+		"[roll]\nsize\u00a0= 0":                 "no-break space",
+		"```":                                   "Markdown",
 		"[kafka]":                               "given twice",
 		`part_suffix = "\.log"`:                 "single quotes",
 		"# \xd6\xd0\xce\xc4":                    "UTF-8",

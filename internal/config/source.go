@@ -32,32 +32,17 @@ func parseFile(data []byte) (*file, *problem) {
 	}
 	f := &file{}
 	if f.meta, err = toml.Decode(string(data), &f.top); err != nil {
-		return nil, syntaxProblem(err)
+		return nil, syntaxProblem(err, data)
 	}
 	f.tree = make(map[string]any, len(f.top))
 	for name, primitive := range f.top {
 		var value any
 		if err := f.meta.PrimitiveDecode(primitive, &value); err != nil {
-			return nil, syntaxProblem(err)
+			return nil, syntaxProblem(err, data)
 		}
 		f.tree[name] = value
 	}
 	return f, nil
-}
-
-// syntaxProblem passes on none of the parser's words: they quote the file, and so its passwords.
-func syntaxProblem(err error) *problem {
-	syntax, _ := errors.AsType[toml.ParseError](err)
-	p := &problem{line: syntax.Position.Line, key: syntax.LastKey, text: "this is not valid TOML"}
-	switch {
-	case strings.Contains(syntax.Message, "already"):
-		p.text, p.mend = "a key or table is given twice", "keep one of them"
-	case strings.Contains(syntax.Message, "escape") || strings.Contains(syntax.Message, "hexadecimal digits"):
-		p.mend = `between "double quotes" a backslash starts an escape: use 'single quotes', or write \\`
-	default:
-		p.mend = `write [table] or key = value, with straight quotes around text, durations and sizes: key = "30s", key = ["a", "b"]`
-	}
-	return p
 }
 
 // entries lists every key, tables too, in the order of the file.

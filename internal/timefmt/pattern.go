@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A Pattern is a compiled date pattern in the syntax of Java's DateTimeFormatter, with English names.
@@ -93,7 +95,11 @@ func split(source string) ([]element, error) {
 		case c == '[' || c == ']':
 			return nil, errors.New("optional sections are not supported: list each form in time.format, or quote the bracket: '['")
 		default:
-			elements, source = append(elements, element{field: literal, text: source[:1]}), source[1:]
+			r, size := utf8.DecodeRuneInString(source)
+			if r >= utf8.RuneSelf && !unicode.IsPrint(r) {
+				return nil, fmt.Errorf("%U is invisible, or only looks like a space: type the pattern again, or put it in quotes", r)
+			}
+			elements, source = append(elements, element{field: literal, text: source[:size]}), source[size:]
 		}
 	}
 	return elements, nil

@@ -66,6 +66,7 @@ func TestCompileGivesTheRightSpelling(t *testing.T) {
 		"HH:mm:SS":            "write ss",
 		"%Y-%m-%dT%H:%M":      `write "yyyy-MM-dd'T'HH:mm"`,
 		"yyyy-MM-ddTHH":       "quote it: 'T'",
+		"yyyy-MM-dd\u00a0HH":  "U+00A0",
 		"yyyy-ww":             "weeks",
 		"HH zzz":              "write XXX",
 		"yyyy[-MM]":           "optional",
