@@ -59,7 +59,7 @@ func (c *coordinator) replan(ctx actor.Context) {
 		return
 	case err != nil:
 		c.failures++
-		wait = backoff(c.failures)
+		wait = c.job.backoff(c.failures)
 		c.disconnect()
 		c.store = nil
 	default:

@@ -70,8 +70,8 @@ func (t timers) stop() {
 	}
 }
 
-// backoff is the wait after the nth failure in a row.
-func backoff(failures int) time.Duration {
-	const first, longest = 100 * time.Millisecond, 5 * time.Second
-	return min(first<<min(failures-1, 10), longest)
+// backoff is the wait after the nth failure in a row. It doubles, up to the job's limit.
+func (j *Job) backoff(failures int) time.Duration {
+	const doublings = 6
+	return j.MaxBackoff >> max(0, doublings+1-failures)
 }

@@ -49,6 +49,7 @@ type Job struct {
 	Memory          int
 	MaxOpenFiles    int
 	ShutdownTimeout time.Duration
+	MaxBackoff      time.Duration // the longest wait before a respawn or a retry
 
 	Once *Once // nil to run until told to stop
 }

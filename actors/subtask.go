@@ -19,9 +19,7 @@ import (
 
 const (
 	showInterval = time.Second
-	// proofInterval is how soon a respawned subtask checkpoints, which shows that it works again.
-	proofInterval = 2 * time.Second
-	badSuffix     = ".json"
+	badSuffix    = ".json"
 )
 
 // subtask routes its partitions' batches to its buckets, and commits its offsets together with their parts.
@@ -34,7 +32,10 @@ type subtask struct {
 	slots    *part.Slots
 	log      *slog.Logger
 	timers   timers
-	onTrial  bool // its predecessor failed, and it has yet to complete a checkpoint
+	onTrial  bool // its predecessor failed, and no checkpoint has yet shown that it works
+
+	shown        time.Time // when it was last put on the board
+	recordsShown int64
 
 	ledger  *commit.Ledger
 	buckets *buckets
@@ -97,16 +98,16 @@ func (s *subtask) start(ctx actor.Context) {
 	s.ledger, err = store.TakeOver(s.life, s.assigned.Layout, s.number, s.job.Instance, began)
 	must(err)
 
-	level, firstCheckpoint := slog.LevelInfo, s.job.CheckpointInterval
+	level := slog.LevelInfo
 	if s.onTrial {
-		level, firstCheckpoint = slog.LevelDebug, min(firstCheckpoint, proofInterval)
+		level = slog.LevelDebug // an outage gets two lines, however many respawns it takes
 	}
 	s.log.Log(s.life, level, "took over", "epoch", s.ledger.Owner().Epoch(), "took", time.Since(began).Round(time.Millisecond))
-	s.checkpointed, s.lateThrough = time.Now(), s.ledger.Saved().DoneThrough
+	s.lateThrough = s.ledger.Saved().DoneThrough
 	s.prepareBuckets(files)
 	s.spawnAnnouncer(ctx, files, store)
 	s.startReading(ctx)
-	s.timers.arm(ctx, firstCheckpoint, messages.CheckpointTick{})
+	s.timers.arm(ctx, s.checkpointInterval(), messages.CheckpointTick{})
 	s.timers.arm(ctx, s.job.RollCheckInterval, messages.RollTick{})
 	s.show(ctx)
 }
@@ -174,6 +175,8 @@ func (s *subtask) show(ctx actor.Context) {
 		Partitions: len(s.partitions), Records: s.records, Lag: s.lag(), Buffered: int64(s.buckets.held + s.buckets.inFlight),
 		Checkpointed: s.checkpointed, DoneThrough: s.ledger.Saved().DoneThrough, Buckets: s.buckets.views(),
 	}
+	view.Rate = float64(s.records-s.recordsShown) / time.Since(s.shown).Seconds()
+	s.recordsShown, s.shown = s.records, time.Now()
 	if s.finishing {
 		view.Phase = metrics.Finishing
 	}

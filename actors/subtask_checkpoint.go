@@ -11,6 +11,9 @@ import (
 	"bucketsink/messages"
 )
 
+// trialInterval is how soon a respawned subtask checkpoints, to show that it works again.
+const trialInterval = 2 * time.Second
+
 // checkpointing is where a subtask stands in its checkpoints. There is one at a time,
 // and records keep flowing while it is under way.
 type checkpointing struct {
@@ -23,6 +26,7 @@ type checkpointing struct {
 type round struct {
 	began      time.Time
 	final      bool
+	caughtUp   bool // there was nothing left to read
 	tally      metrics.Tally
 	awaited    int      // first the reports, then the buckets that are publishing
 	publishing []string // the buckets that reported pending parts
@@ -32,7 +36,7 @@ func (s *subtask) beginCheckpoint(ctx actor.Context) {
 	if s.round != nil || s.landed {
 		return
 	}
-	s.round, s.tally = &round{began: time.Now(), final: s.finishing, tally: s.tally}, metrics.Tally{}
+	s.round, s.tally = &round{began: time.Now(), final: s.finishing, caughtUp: s.isCaughtUp(), tally: s.tally}, metrics.Tally{}
 	through := s.doneThrough(s.round.began)
 	if through.After(s.lateThrough) {
 		s.lateThrough = through
@@ -79,8 +83,14 @@ func (s *subtask) endCheckpoint(ctx actor.Context) {
 	ended, took := s.round, time.Since(s.round.began)
 	s.countCheckpoint(took)
 	must(s.ledger.Settle(time.Now()))
-	s.round, s.checkpointed, s.onTrial = nil, time.Now(), false
-	s.job.Board.Health.Report(subtaskTrouble(s.number), nil)
+	s.round = nil
+	if s.onTrial && s.isProvedBy(ended) {
+		s.onTrial = false
+		s.job.Board.Health.Report(subtaskTrouble(s.number), nil)
+	}
+	if !s.onTrial {
+		s.checkpointed = time.Now()
+	}
 	s.copyOffsets()
 	s.buckets.stopSpent(ctx)
 	s.announce(ctx)
@@ -93,8 +103,21 @@ func (s *subtask) endCheckpoint(ctx actor.Context) {
 		s.beginCheckpoint(ctx)
 	default:
 		// With thousands of buckets a checkpoint can outlast its interval. Records get half the time.
-		s.timers.arm(ctx, max(s.job.CheckpointInterval-took, took), messages.CheckpointTick{})
+		s.timers.arm(ctx, max(s.checkpointInterval()-took, took), messages.CheckpointTick{})
 	}
+}
+
+// isProvedBy reports whether a checkpoint shows that the subtask works. An empty one shows that
+// only if there is nothing to write: it may just have come before the first fetch.
+func (s *subtask) isProvedBy(ended *round) bool {
+	return ended.tally != metrics.Tally{} || ended.final || ended.caughtUp
+}
+
+func (s *subtask) checkpointInterval() time.Duration {
+	if s.onTrial {
+		return min(s.job.CheckpointInterval, trialInterval)
+	}
+	return s.job.CheckpointInterval
 }
 
 func (s *subtask) countCheckpoint(took time.Duration) {

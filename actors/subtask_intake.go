@@ -120,6 +120,10 @@ func (s *subtask) hasReachedEnds() bool {
 	return true
 }
 
+func (s *subtask) isCaughtUp() bool {
+	return s.ends != nil && len(s.ends) >= len(s.partitions) && s.lag() == 0
+}
+
 func (s *subtask) lag() (lag int64) {
 	for _, partition := range s.partitions {
 		end, bounded := s.assigned.Until[partition]

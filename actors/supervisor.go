@@ -197,7 +197,7 @@ func (s *supervisor) bury(ctx actor.Context, pid *actor.PID) {
 	c.failures++
 	s.job.Board.Restarts.Add(1)
 	s.job.Board.Show(metrics.Subtask{Number: c.number, Phase: metrics.BackingOff})
-	s.timers.arm(ctx, backoff(c.failures), messages.BackedOff{Subtask: c.number})
+	s.timers.arm(ctx, s.job.backoff(c.failures), messages.BackedOff{Subtask: c.number})
 }
 
 // askToRespawn goes through the coordinator. The subtask may have failed because it was fenced,

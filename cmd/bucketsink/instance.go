@@ -20,8 +20,11 @@ import (
 	"bucketsink/internal/warehouse"
 )
 
-// deadMemberLimit is the group's session timeout, and some slack.
-const deadMemberLimit = 13 * time.Second
+const (
+	// deadMemberLimit is the group's session timeout, and some slack.
+	deadMemberLimit = 13 * time.Second
+	maxBackoff      = 5 * time.Second
+)
 
 // configSource is the flags that every verb takes.
 type configSource struct {
@@ -110,6 +113,6 @@ func (in *instance) job(once *actors.Once) *actors.Job {
 		Format: c.Format, PartPrefix: c.PartPrefix, PartSuffix: c.PartSuffix,
 		Roll: c.Roll, RollCheckInterval: c.RollCheckInterval, CheckpointInterval: c.CheckpointInterval,
 		Done: c.Done, Announce: announcing,
-		Memory: int(c.Memory), MaxOpenFiles: c.MaxOpenFiles, ShutdownTimeout: c.ShutdownTimeout, Once: once,
+		Memory: int(c.Memory), MaxOpenFiles: c.MaxOpenFiles, ShutdownTimeout: c.ShutdownTimeout, MaxBackoff: maxBackoff, Once: once,
 	}
 }

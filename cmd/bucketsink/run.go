@@ -15,6 +15,7 @@ import (
 	"bucketsink/internal/metrics"
 	"bucketsink/internal/record"
 	"bucketsink/internal/timefmt"
+	"bucketsink/internal/web"
 )
 
 const (
@@ -63,6 +64,16 @@ func newRun(source *configSource) *cobra.Command {
 }
 
 func (in *instance) run(ctx context.Context, once *actors.Once) error {
+	if in.config.HTTPListen != "" {
+		server, err := web.Listen(in.config.HTTPListen, in.board, web.About{
+			Version: releaseName(), Output: in.config.Output.URL(), Group: in.config.Group,
+		})
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+		in.log.Info("serving HTTP", "address", server.Address())
+	}
 	unlock, err := in.config.Output.Lock()
 	if err != nil {
 		return err

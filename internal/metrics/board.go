@@ -65,9 +65,10 @@ type Subtask struct {
 	Phase        Phase
 	Epoch        int
 	Partitions   int
-	Records      int64 // read since it was spawned
-	Lag          int64 // offsets between what it has read and the ends of its partitions
-	Buffered     int64 // bytes of rows that are not yet written
+	Records      int64   // read since it was spawned
+	Rate         float64 // records a second, of late
+	Lag          int64   // offsets between what it has read and the ends of its partitions
+	Buffered     int64   // bytes of rows that are not yet written
 	Checkpointed time.Time
 	DoneThrough  time.Time
 	Buckets      []Bucket
@@ -126,10 +127,17 @@ func (b *Board) Seat() Seat {
 	return b.seat
 }
 
-// Show records how a subtask stands. The Board keeps its Buckets.
+// Show records how a subtask stands. The Board keeps its Buckets. A subtask that has not yet
+// checkpointed inherits its predecessor's time and lag, so that an outage cannot hide behind respawns.
 func (b *Board) Show(subtask Subtask) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if before := b.subtasks[subtask.Number]; subtask.Checkpointed.IsZero() {
+		subtask.Checkpointed, subtask.Lag = before.Checkpointed, max(subtask.Lag, before.Lag)
+	}
+	if subtask.Checkpointed.IsZero() {
+		subtask.Checkpointed = time.Now()
+	}
 	b.subtasks[subtask.Number] = subtask
 }
 

@@ -1,0 +1,143 @@
+package actors
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"bucketsink/internal/fault"
+	"bucketsink/internal/format"
+	"bucketsink/internal/record"
+	"bucketsink/internal/route"
+	"bucketsink/internal/schema"
+	"bucketsink/test/await"
+)
+
+func (s *site) sendPadded(count, padding int) {
+	for range count {
+		s.sendValues(0, fmt.Sprintf(`{"id":%d,"ts":"2024-03-01 09:00:00","pad":%q}`, len(s.sent), strings.Repeat("x", padding)))
+	}
+}
+
+// awaitStall waits until the instance has stopped reading, and returns how many bytes it read.
+func (in *instance) awaitStall() int64 {
+	read, since := int64(0), time.Now()
+	await.Until(in.t, "reading stops", func() bool {
+		if now := in.Board.ReadBytes.Load(); now != read {
+			read, since = now, time.Now()
+		}
+		return read > 0 && time.Since(since) > 500*time.Millisecond
+	})
+	return read
+}
+
+func smallMemory(in *instance) { in.Memory = 1 << 20 }
+
+func TestAStalledBucketStopsTheReadingAndLosesNothing(t *testing.T) {
+	s := newSite(t, 1)
+	s.sendPadded(120, 50<<10)
+	stalled := newGate()
+	in := s.start(once, smallMemory, intercept(onPart("write"), stalled.hold))
+	if read := in.awaitStall(); read > 2<<20 {
+		t.Errorf("read %d bytes with nowhere to put them", read)
+	}
+	stalled.open()
+	in.expect(0)
+	s.wantOnce()
+}
+
+func TestWhatWasReadIsLandedBeforeExpiredOffsetsStopTheJob(t *testing.T) {
+	s := newSite(t, 1)
+	s.send(0, make([]int, 100)...)
+	stalled := newGate()
+	in := s.start(smallMemory, intercept(onPart("write"), stalled.hold))
+	await.Until(t, "the bucket is stalled", stalled.isHolding)
+	s.sendPadded(400, 50<<10)
+	in.awaitStall()
+	s.kafka.DeleteRecords(partition(0), 500)
+	stalled.open()
+
+	err := in.wait()
+	landed := int(in.Board.Committed().Records)
+	if landed < 100 || fault.ExitCode(err) != fault.CodeStopped || !strings.Contains(err.Error(), fmt.Sprintf("offsets %d to 499", landed)) {
+		t.Fatalf("landed %d records and ended with %v", landed, err)
+	}
+	s.sent = s.sent[:landed]
+	s.wantOnce()
+}
+
+func TestInterleavedBucketsGetOneFileEachWithinTheCaps(t *testing.T) {
+	const bucketCount, rounds, streams = 500, 4, 8
+	for _, name := range []string{"text", "parquet"} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, 1)
+			hours := make([]int, bucketCount)
+			for hour := range hours {
+				hours[hour] = hour
+			}
+			in := s.start(s.inFormat(name), func(in *instance) { in.MaxOpenFiles, in.Memory = streams, 64<<10 })
+			for range rounds {
+				s.send(0, hours...)
+				s.awaitCommitted()
+			}
+			in.stop()
+
+			files := s.finished()
+			for name, content := range files {
+				rows := 0
+				s.must(format.Read(name, strings.NewReader(content), int64(len(content)), func(read record.Rows) error { rows += read.Len(); return nil }))
+				if rows != rounds {
+					t.Fatalf("%s has %d rows, want %d", name, rows, rounds)
+				}
+			}
+			if len(files) != bucketCount || in.faults.mostStreams > streams {
+				t.Errorf("%d files through %d streams, want %d through at most %d", len(files), in.faults.mostStreams, bucketCount, streams)
+			}
+		})
+	}
+}
+
+func (s *site) inFormat(name string) func(*instance) {
+	return func(in *instance) {
+		var err error
+		options := routing()
+		if options.Parquet = name == "parquet"; options.Parquet {
+			options.Schema, err = schema.Parse([]string{"id bigint"})
+			s.must(err)
+		}
+		in.Routing, err = route.Compile(options)
+		s.must(err)
+		in.Format, err = format.New(format.Options{Format: name})
+		s.must(err)
+		in.PartSuffix = in.Format.Suffix("")
+	}
+}
+
+func TestHeldRowsAreWrittenOutOnceHalfTheMemoryIsUsed(t *testing.T) {
+	s := newSite(t, 1)
+	s.sendPadded(60, 50<<10)
+	in := s.start(s.inFormat("parquet"), smallMemory, func(in *instance) { in.CheckpointInterval = time.Hour })
+	await.Until(t, "more has been read than memory could hold", func() bool { return in.Board.ReadRecords.Load() == 60 })
+	await.Until(t, "the buffers are back within half the memory", func() bool {
+		subtask := in.Board.Subtasks()[0]
+		return subtask.Records == 60 && subtask.Buffered <= int64(in.Memory/2) && subtask.Buckets[0].Size > 0
+	})
+	in.stop()
+}
+
+func TestAnIdleBucketGoesAwayAndItsSuccessorCountsOn(t *testing.T) {
+	s := newSite(t, 1)
+	in := s.start(func(in *instance) { in.Roll.Inactivity = 50 * time.Millisecond })
+	for round := range 2 {
+		s.send(0, 9)
+		await.Until(t, "the part is finished and its bucket gone", func() bool {
+			subtasks := in.Board.Subtasks()
+			return len(s.finished()) == round+1 && subtasks[0].Records == int64(round+1) && len(subtasks[0].Buckets) == 0
+		})
+	}
+	in.stop()
+	if _, found := s.finished()["hr=2024030109/part-0-1"]; !found {
+		t.Errorf("files: %v", s.finished())
+	}
+}
