@@ -58,7 +58,11 @@ func (j job) check(t *testing.T, pairs ...string) {
 	}
 	for i, got := range j.rows(t, values...) {
 		want := pairs[2*i+1]
-		if reason, isBad := strings.CutPrefix(want, "!"); isBad && !(strings.HasPrefix(got, "bad: ") && strings.HasSuffix(got, reason)) || !isBad && got != want {
+		matches := got == want
+		if reason, isBad := strings.CutPrefix(want, "!"); isBad {
+			matches = strings.HasPrefix(got, "bad: ") && strings.HasSuffix(got, reason)
+		}
+		if !matches {
 			t.Errorf("%s into %s:\n got %s\nwant %s", values[i], j.columns, got, want)
 		}
 	}

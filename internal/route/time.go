@@ -20,7 +20,7 @@ const (
 	fromField
 )
 
-// instant is a time that compares in line. Four calls to time.Time's methods would cost a raw record as much as its copy.
+// instant is a time whose comparisons are inlined. Each record takes four.
 type instant struct{ seconds, nanos int64 }
 
 func instantOf(t time.Time) instant { return instant{t.Unix(), int64(t.Nanosecond())} }
