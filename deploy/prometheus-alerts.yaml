@@ -1,0 +1,68 @@
+# These rules expect one scrape job for each bucketsink job, with a name that starts with "bucketsink".
+groups:
+  - name: bucketsink
+    rules:
+      - alert: BucketsinkDown
+        expr: max by (job) (up{job=~"bucketsink.*"}) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No instance of {{ $labels.job }} is running"
+          description: "Exit code 65 or 78 needs a person. The last lines of the log say what to do."
+
+      - alert: BucketsinkSubtasksUnowned
+        expr: sum by (job) (bucketsink_subtasks) < max by (job) (bucketsink_parallelism)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Some subtasks of {{ $labels.job }} are run by no instance that is scraped"
+
+      - alert: BucketsinkNotCheckpointing
+        expr: bucketsink_checkpoint_age_seconds > 600
+        labels: {severity: critical}
+        annotations:
+          summary: "Subtask {{ $labels.subtask }} of {{ $labels.job }} has not checkpointed for {{ $value | humanizeDuration }}"
+          description: "Nothing is lost while Kafka retains the records. /readyz on {{ $labels.instance }} says what is failing."
+
+      - alert: BucketsinkInTrouble
+        expr: bucketsink_troubles > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} of {{ $labels.job }} keeps retrying something"
+          description: "/readyz says what: Kafka, HDFS, Hive or the schema registry."
+
+      - alert: BucketsinkFallingBehind
+        expr: >-
+          sum by (job) (bucketsink_lag_records) > 100000
+          and sum by (job) (deriv(bucketsink_lag_records[15m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The lag of {{ $labels.job }} is large and growing"
+          description: "Raise parallelism, and add instances if they are short of CPU."
+
+      - alert: BucketsinkSkippedOffsets
+        expr: sum by (job) (increase(bucketsink_gaps_total[1h])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.job }} skipped records that Kafka no longer had"
+          description: "The log names the partition and the offsets."
+
+      - alert: BucketsinkBadRecords
+        expr: >-
+          sum by (job) (rate(bucketsink_bad_records_total[15m]))
+          > 0.01 * sum by (job) (rate(bucketsink_read_records_total[15m]))
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Over 1% of the records of {{ $labels.job }} are bad"
+          description: "The files under .bad/ give each one's reason."
+
+      - alert: BucketsinkMarkersStalled
+        expr: time() - min by (job) (bucketsink_done_through_timestamp_seconds) > 3 * 3600
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The done markers of {{ $labels.job }} are over three hours behind"
+          description: "`bucketsink status` names the partition that holds them back."
