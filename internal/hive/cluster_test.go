@@ -15,7 +15,8 @@ import (
 
 func TestClusterMetastore(t *testing.T) {
 	t.Parallel()
-	metastore := lab.StartHive(t, lab.HiveOptions{})
+	warehouse := "file:" + t.TempDir()
+	metastore := lab.StartHive(t, lab.HiveOptions{Properties: lab.Properties{"metastore.warehouse.dir": warehouse}})
 	options := Options{Metastores: []string{metastore.Addr}}
 	testContract(t, options)
 	c := newTestClient(t, options)
@@ -23,7 +24,7 @@ func TestClusterMetastore(t *testing.T) {
 	t.Run("Spark reads the tables of DDL", func(t *testing.T) { testSparkReads(t, lab.StartSpark(t, metastore), c) })
 
 	t.Run("an insert-only table is refused by name", func(t *testing.T) {
-		stored := textTable("managed", "")
+		stored := textTable("managed", warehouse+"/managed")
 		stored.TableType = "MANAGED_TABLE"
 		stored.Parameters = map[string]string{"transactional": "true", "transactional_properties": "insert_only"}
 		must(t, c.do(t.Context(), func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
@@ -76,7 +77,7 @@ func TestClusterKerberizedMetastore(t *testing.T) {
 	t.Run("a metastore without Kerberos is named", func(t *testing.T) {
 		c := newTestClient(t, Options{Metastores: []string{listen(t, stayMute).addr}, Kerberos: login, Principal: "hive/localhost"})
 		c.timeout = 2 * time.Second
-		wantError(t, lookUp(t.Context(), c), "metastore.sasl.enabled")
+		wantError(t, lookUp(t.Context(), c), `hive.principal = ""`)
 	})
 
 	t.Run("tickets expire while the KDC is down", func(t *testing.T) {

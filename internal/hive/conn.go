@@ -111,7 +111,7 @@ func explainStart(start []byte, err error) error {
 	case len(start) == 0 || start[0] == replyStart:
 		return nil
 	case start[0] == saslBad || start[0] == saslError:
-		return errors.New("it demands Kerberos\n  set kerberos.keytab or kerberos.ccache")
+		return errors.New("it demands Kerberos\n  set kerberos.keytab or kerberos.ccache, and do not leave hive.principal empty")
 	default:
 		return errNotMetastore
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	batchSize = 50 // a slow metastore adds these well within a request's time
+	batchSize = 20 // a slow metastore adds these well within a request's time
 	// maxRefusals tells a few partitions that the metastore will not take from a metastore that takes none.
 	maxRefusals = 10
 )

@@ -72,7 +72,7 @@ func explainRejection(err error, service string) error {
 	case errors.Is(err, errNotMetastore):
 		return err
 	default:
-		return fmt.Errorf("%w: %w\n  check hive.metastore, and that the metastore has metastore.sasl.enabled", errNoHandshake, err)
+		return fmt.Errorf("%w: %w\n  if the metastore does not use Kerberos, set hive.principal = \"\"", errNoHandshake, err)
 	}
 }
 

@@ -18,7 +18,7 @@ const usage = `usage:
   cluster dfs ARGS   run Hadoop's own "hdfs dfs" against them
   cluster python     print the path of the Python that the tests use
 
-Kafka listens on LAB_PORT + 92, and HDFS on LAB_PORT + 20. LAB_PORT is 19000 by default.`
+Kafka listens on LAB_PORT + 92, and HDFS on LAB_PORT + 20 (default: LAB_PORT=19000)`
 
 // basePort tells one cluster from another.
 type basePort int
