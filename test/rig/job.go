@@ -157,14 +157,6 @@ func (j *Job) Must(err error) {
 	}
 }
 
-// DFS runs Hadoop's own `hdfs dfs` as the superuser.
-func (j *Job) DFS(args ...string) string {
-	j.tb.Helper()
-	out, err := j.HDFS.DFS(args...)
-	j.Must(err)
-	return out
-}
-
 // Background calls step at the given pace until stop is called or the test ends.
 func (j *Job) Background(pace time.Duration, step func()) (stop func()) {
 	var running sync.WaitGroup

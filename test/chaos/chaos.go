@@ -1,0 +1,126 @@
+package main
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"bucketsink/test/lab"
+	"bucketsink/test/rig"
+)
+
+// chaos is one run. Faults come one after another, but the next may hit before the job has recovered.
+type chaos struct {
+	*trial
+	job       *rig.Job
+	dice      *rand.Rand
+	producer  *producer
+	user      *user
+	instances []*rig.Instance
+	active    int // the NameNode
+	tallies   map[string]tally
+}
+
+type tally struct {
+	count   int
+	slowest time.Duration // from the fault's end until the job had caught up, where that was awaited
+}
+
+func newChaos(t *trial, seed uint64) *chaos {
+	t.Logf("starting three brokers, two NameNodes and three DataNodes")
+	servers, err := lab.New()
+	t.must(err)
+	t.Cleanup(func() {
+		if err := servers.Close(); err != nil {
+			t.Errorf("close the lab: %v", err)
+		}
+	})
+	kafka, err := servers.StartKafka(lab.KafkaOptions{Brokers: 3})
+	t.must(err)
+	hdfs, err := servers.StartHDFS(lab.HDFSOptions{HA: true, DataNodes: 3})
+	t.must(err)
+
+	job := rig.NewJob(t, kafka, hdfs, rig.Options{Partitions: 6, Config: rig.Config{
+		"parallelism": 3, "checkpoint.interval": "2s", "roll.size": "512KiB",
+		"done.marker": marker, "done.delay": doneDelay.String(),
+		"done.idle": "1d", // events are in the past, so going by the clock would make them all late
+	}})
+	job.RunAsPlainUser()
+	dice := func(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, stream)) }
+	return &chaos{
+		trial: t, job: job, dice: dice(0), tallies: map[string]tally{},
+		producer: newProducer(t, job, dice(1)), user: newUser(t, job, dice(2)),
+	}
+}
+
+func (c *chaos) run(length time.Duration) {
+	stopProducing := c.job.Background(producePace, c.producer.produce)
+	c.instances = []*rig.Instance{c.start(), c.start()}
+	c.job.AwaitCommitted()
+	defer c.summarize()
+
+	var deck []fault // dealt without putting back, so that every kind has its turn
+	for end := time.Now().Add(length); time.Now().Before(end) && !c.Failed(); deck = deck[1:] {
+		if len(deck) == 0 {
+			deck = c.faults()
+			c.dice.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+		}
+		c.suffer(deck[0])
+		c.user.visit()
+	}
+
+	c.Logf("draining")
+	stopProducing()
+	c.job.AwaitCommitted()
+	c.user.awaitMarkers(c.producer.surelyCommitted)
+	for _, instance := range c.instances {
+		instance.Terminate()
+	}
+	c.user.look()
+	c.audit()
+}
+
+func (c *chaos) suffer(f fault) {
+	c.Logf("%s", f.name)
+	tally := c.tallies[f.name]
+	tally.count++
+	c.tallies[f.name] = tally
+	f.inflict()
+	if c.oneIn(3) {
+		return
+	}
+	healed := time.Now()
+	c.job.AwaitCommitted()
+	took := time.Since(healed).Round(100 * time.Millisecond)
+	c.Logf("  caught up after %s", took)
+	tally.slowest = max(tally.slowest, took)
+	c.tallies[f.name] = tally
+}
+
+func (c *chaos) start() *rig.Instance {
+	instance := c.job.Start()
+	instance.AwaitLine("starting") // before that, SIGTERM would simply kill it
+	return instance
+}
+
+func (c *chaos) oneIn(n int) bool { return c.dice.IntN(n) == 0 }
+
+func (c *chaos) audit() {
+	landed := c.job.Audit()
+	c.Logf("audited %d records and %d bad ones, in %d files and %d buckets, of which %d are marked as done",
+		landed.Records, landed.BadRecords, len(landed.Files), len(landed.Buckets), len(landed.Markers))
+	c.Logf("%d transactions were committed, %d aborted and %d cut off; the user moved %d files",
+		c.producer.committed, c.producer.aborted, c.producer.cutOff, c.user.moved)
+}
+
+func (c *chaos) summarize() {
+	c.Logf("%-42s %5s  %s", "fault", "times", "slowest catch-up")
+	for _, name := range slices.Sorted(maps.Keys(c.tallies)) {
+		tally, slowest := c.tallies[name], "-"
+		if tally.slowest > 0 {
+			slowest = tally.slowest.String()
+		}
+		c.Logf("%-42s %5d  %s", name, tally.count, slowest)
+	}
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"time"
+
+	"bucketsink/test/lab"
+)
+
+// A fault heals what it has harmed before it returns.
+type fault struct {
+	name    string
+	inflict func()
+}
+
+func (c *chaos) faults() []fault {
+	job := c.job
+	return []fault{
+		{"kill -9 of an instance", c.killInstance},
+		{"SIGTERM and restart of an instance", c.restartInstance},
+		{"frozen instance", c.freezeInstance},
+		{"third instance comes or goes", c.scale},
+		{"rolling change of the parallelism", c.changeParallelism},
+		{"broker restart", func() { c.bounce(c.pick(job.Kafka.Daemons)) }},
+		{"leaders move", func() { job.Lead(c.dice.Int32N(3)) }},
+		{"NameNode failover, with none active a while", c.failOver},
+		{"NameNode restart", c.restartNameNode},
+		{"frozen NameNode", func() { c.freeze(job.HDFS.NameNodes[c.active]) }},
+		{"safe mode", func() { c.between([]string{"-safemode", "enter"}, []string{"-safemode", "leave"}) }},
+		{"DataNode restart", func() { c.bounce(c.pick(job.HDFS.DataNodes)) }},
+		{"DataNode dead until the job has caught up", c.loseDataNode},
+		{"frozen DataNode", func() { c.freeze(c.pick(job.HDFS.DataNodes)) }},
+		{"space quota", func() { c.between([]string{"-setSpaceQuota", "1k", job.Dir}, []string{"-clrSpaceQuota", job.Dir}) }},
+		{"name quota", func() { c.between([]string{"-setQuota", "2", job.Dir}, []string{"-clrQuota", job.Dir}) }},
+		{"permission withdrawn", c.withdrawPermission},
+	}
+}
+
+// pause lasts up to twice the group's session and the NameNode's timeout, so both sides of each are met.
+func (c *chaos) pause() { c.job.Outlast(time.Duration(1+c.dice.IntN(20)) * time.Second) }
+
+// endure lets a server's fault go on, and now and then adds a crash to it.
+func (c *chaos) endure() {
+	if c.oneIn(4) {
+		c.Logf("  and kill -9 of an instance")
+		c.killInstance()
+	}
+	c.pause()
+}
+
+func (c *chaos) pick(daemons []*lab.Daemon) *lab.Daemon { return daemons[c.dice.IntN(len(daemons))] }
+
+func (c *chaos) killInstance() {
+	i := c.dice.IntN(len(c.instances))
+	c.instances[i].Kill()
+	if c.oneIn(2) {
+		c.pause()
+	}
+	c.instances[i] = c.start()
+}
+
+func (c *chaos) restartInstance() {
+	i := c.dice.IntN(len(c.instances))
+	c.instances[i].Terminate()
+	c.instances[i] = c.start()
+}
+
+func (c *chaos) freezeInstance() {
+	instance := c.instances[c.dice.IntN(len(c.instances))]
+	instance.Freeze()
+	c.pause()
+	c.pause()
+	instance.Thaw()
+}
+
+func (c *chaos) scale() {
+	if len(c.instances) == 2 {
+		c.instances = append(c.instances, c.start())
+		return
+	}
+	c.instances[0].Terminate()
+	c.instances = c.instances[1:]
+}
+
+func (c *chaos) changeParallelism() {
+	const most = 5
+	was := c.job.Config["parallelism"].(int)
+	c.job.Config["parallelism"] = 1 + (was+c.dice.IntN(most-1))%most // any other
+	c.Logf("  from %d to %d", was, c.job.Config["parallelism"])
+	for i, instance := range c.instances {
+		if c.oneIn(3) {
+			instance.Kill()
+		} else {
+			instance.Terminate()
+		}
+		c.instances[i] = c.start()
+		c.job.Outlast(time.Duration(c.dice.IntN(4000)) * time.Millisecond)
+	}
+	if c.oneIn(2) {
+		c.killInstance()
+	}
+}
+
+func (c *chaos) bounce(daemon *lab.Daemon) {
+	daemon.Kill()
+	c.endure()
+	c.must(daemon.Start())
+}
+
+func (c *chaos) freeze(daemon *lab.Daemon) {
+	c.must(daemon.Freeze())
+	c.endure()
+	c.must(daemon.Thaw())
+}
+
+func (c *chaos) failOver() {
+	c.job.StandBy(c.active)
+	c.endure()
+	c.active = 1 - c.active
+	c.must(c.job.HDFS.Failover(c.active))
+}
+
+func (c *chaos) restartNameNode() {
+	c.bounce(c.job.HDFS.NameNodes[c.active])
+	c.active = c.dice.IntN(2)
+	c.must(c.job.HDFS.Failover(c.active))
+}
+
+func (c *chaos) loseDataNode() {
+	dataNode := c.pick(c.job.HDFS.DataNodes)
+	dataNode.Kill()
+	died := time.Now()
+	c.endure()
+	c.job.AwaitCommitted()
+	c.Logf("  caught up %s after it died", time.Since(died).Round(time.Second))
+	c.must(dataNode.Start())
+}
+
+// between endures the time between two commands of dfsadmin.
+func (c *chaos) between(impose, lift []string) {
+	c.job.DFSAdmin(impose...)
+	c.endure()
+	c.job.DFSAdmin(lift...)
+}
+
+func (c *chaos) withdrawPermission() {
+	c.job.DFS("-chmod", "000", c.job.Dir)
+	c.endure()
+	c.job.DFS("-chmod", "755", c.job.Dir)
+}

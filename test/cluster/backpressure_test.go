@@ -1,0 +1,98 @@
+//go:build cluster && linux
+
+package cluster
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"bucketsink/test/lab"
+	"bucketsink/test/rig"
+)
+
+func TestClusterBacklogStaysInKafkaWhileHDFSIsFrozen(t *testing.T) {
+	t.Parallel()
+	const (
+		partitions, values, valueSize = 32, 32 * 24, 900 << 10 // 675 MiB
+		halfStall                     = 15 * time.Second
+		residentLimit, growthLimit    = 320, 16 // MiB; the default of `memory` is 256
+		cpuLimit                      = time.Second
+	)
+	hdfs := lab.StartHDFS(t, lab.HDFSOptions{})
+	job := rig.NewJob(t, sharedKafka(t), hdfs, rig.Options{Partitions: partitions, Config: rig.Config{"checkpoint.interval": nil}})
+	release := holdBacklog(t, job, values, valueSize)
+	instance := job.Start()
+	instance.AwaitLine("took over")
+
+	job.Must(hdfs.NameNodes[0].Freeze())
+	job.Must(hdfs.DataNodes[0].Freeze())
+	release()
+	early := usageOf(job, instance)
+	job.Outlast(halfStall)
+	middle := usageOf(job, instance)
+	job.Outlast(halfStall)
+	late := usageOf(job, instance)
+	t.Logf("measured: %d, %d and %d MiB resident over the stall, and %s of CPU", early.resident, middle.resident, late.resident, late.cpu-early.cpu)
+	if late.resident > middle.resident+growthLimit {
+		t.Errorf("memory grew from %d to %d MiB in the second half of the stall", middle.resident, late.resident)
+	}
+	if late.cpu-early.cpu > cpuLimit {
+		t.Errorf("it used %s of CPU while it could do nothing", late.cpu-early.cpu)
+	}
+
+	job.Must(hdfs.NameNodes[0].Thaw())
+	job.Must(hdfs.DataNodes[0].Thaw())
+	measureLanding(t, job, "HDFS thawed, with the whole backlog")
+	peak := usageOf(job, instance).peak
+	t.Logf("measured: %d MiB resident at the most, catching up included", peak)
+	if peak > residentLimit {
+		t.Errorf("it took %d MiB, want at most %d", peak, residentLimit)
+	}
+	if landed := drain(t, job, instance); landed.Records != values+partitions {
+		t.Errorf("landed %d records, want %d", landed.Records, values+partitions)
+	}
+}
+
+// holdBacklog sends values so small in Kafka that one fetch can hold them all. They are in an open
+// transaction, so the sink sees none until release, and then all at once.
+func holdBacklog(t *testing.T, job *rig.Job, values, size int) (release func()) {
+	t.Helper()
+	client := job.NewClient(kgo.ProducerBatchCompression(kgo.ZstdCompression()),
+		kgo.TransactionalID(job.Topic), kgo.TransactionTimeout(15*time.Minute))
+	job.Must(client.BeginTransaction())
+	text := strings.Repeat("a", size)
+	for range values {
+		event := job.NextEvent()
+		event.Text = text
+		job.Must(client.ProduceSync(t.Context(), job.Record(event)).FirstErr())
+	}
+	return func() { job.Must(client.EndTransaction(t.Context(), kgo.TryCommit)) }
+}
+
+type usage struct {
+	resident, peak int // MiB
+	cpu            time.Duration
+}
+
+func usageOf(job *rig.Job, instance *rig.Instance) usage {
+	// number returns the nth word after a label in one of the process's files.
+	number := func(file, label string, n int) int {
+		content, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", instance.PID(), file))
+		job.Must(err)
+		_, rest, _ := strings.Cut(string(content), label)
+		value, err := strconv.Atoi(strings.Fields(rest)[n])
+		job.Must(err)
+		return value
+	}
+	const tick, userTicks, systemTicks = 10 * time.Millisecond, 11, 12
+	return usage{
+		resident: number("status", "VmRSS:", 0) >> 10, peak: number("status", "VmHWM:", 0) >> 10,
+		cpu: time.Duration(number("stat", ")", userTicks)+number("stat", ")", systemTicks)) * tick,
+	}
+}

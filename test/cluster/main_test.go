@@ -1,0 +1,120 @@
+//go:build cluster
+
+// Package cluster tests the built binary against real servers.
+package cluster
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"bucketsink/test/lab"
+	"bucketsink/test/rig"
+)
+
+// The tests mostly wait for leases and sessions to run out, so more can run at once than there are cores.
+const defaultParallel = "6"
+
+// shared holds the servers of the tests that harm none. Each starts when it is first asked for.
+var shared struct {
+	kafka func() (*lab.Kafka, error)
+	hdfs  func() (*lab.HDFS, error)
+}
+
+func TestMain(m *testing.M) {
+	if err := runTests(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func runTests(m *testing.M) error {
+	if err := flag.Set("test.parallel", defaultParallel); err != nil {
+		return err
+	}
+	servers, err := lab.New()
+	if err != nil {
+		return err
+	}
+	shared.kafka = sync.OnceValues(func() (*lab.Kafka, error) { return servers.StartKafka(lab.KafkaOptions{}) })
+	shared.hdfs = sync.OnceValues(func() (*lab.HDFS, error) { return servers.StartHDFS(lab.HDFSOptions{}) })
+	m.Run()
+	return servers.Close()
+}
+
+func sharedKafka(t *testing.T) *lab.Kafka { return started(t, shared.kafka) }
+
+func sharedHDFS(t *testing.T) *lab.HDFS { return started(t, shared.hdfs) }
+
+func started[Server any](t *testing.T, start func() (Server, error)) Server {
+	t.Helper()
+	server, err := start()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return server
+}
+
+func sharedJob(t *testing.T, opts rig.Options) *rig.Job {
+	t.Helper()
+	return rig.NewJob(t, sharedKafka(t), sharedHDFS(t), opts)
+}
+
+// busy makes a job that is fed finish a file every few seconds, so that a fault meets parts in every state.
+func busy() rig.Options {
+	return rig.Options{Config: rig.Config{"parallelism": 2, "roll.size": "32KiB"}}
+}
+
+// awaitLanding shows that every partition gets a new record committed.
+func awaitLanding(t *testing.T, job *rig.Job) rig.State {
+	t.Helper()
+	job.Produce(int(job.Partitions))
+	return job.AwaitCommitted()
+}
+
+// measureLanding logs how long awaitLanding takes.
+func measureLanding(t *testing.T, job *rig.Job, after string) rig.State {
+	t.Helper()
+	began := time.Now()
+	state := awaitLanding(t, job)
+	t.Logf("measured: new commits %s after %s", time.Since(began).Round(100*time.Millisecond), after)
+	return state
+}
+
+// awaitOpenParts waits until a fault would find every subtask in the middle of a file.
+func awaitOpenParts(t *testing.T, job *rig.Job) rig.State {
+	t.Helper()
+	return job.AwaitState("a committed part in progress on every subtask", func(state rig.State) bool {
+		for _, subtask := range state.Subtasks {
+			if len(subtask.Staged) == 0 {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// awaitNewFile waits until one more file is finished. The audit will check that none has changed since.
+func awaitNewFile(t *testing.T, job *rig.Job) {
+	t.Helper()
+	before := len(job.NoteFinished())
+	job.Await("a new finished file", func() error {
+		if len(job.NoteFinished()) == before {
+			return fmt.Errorf("there are still %d", before)
+		}
+		return nil
+	})
+}
+
+// drain lands what is left, stops the instances, and audits.
+func drain(t *testing.T, job *rig.Job, instances ...*rig.Instance) rig.Landed {
+	t.Helper()
+	job.AwaitCommitted()
+	for _, instance := range instances {
+		instance.Terminate()
+	}
+	return job.Audit()
+}
