@@ -10,12 +10,17 @@ import (
 	"bucketsink/internal/record"
 )
 
+// clockSkew is how fast a producer's clock may be. A job that keeps up with such a producer sees
+// only times ahead of its own clock, and if it ignored them all it would never mark a bucket.
+const clockSkew = time.Minute
+
 // Routed is what became of a batch.
 type Routed struct {
 	// Chunks has one chunk for each bucket, in the order of the records. Kept bad records are
 	// *record.Lines in the bucket record.BadDir. The slice is valid until the router's next call.
 	Chunks []*record.Chunk
-	// Latest is the greatest time of a good record that is not ahead of now; zero if there is none.
+	// Latest is the greatest time of a good record, leaving out those that are ahead of now by more
+	// than a producer's clock may be. It is never after now, and zero if there is none.
 	Latest time.Time
 	// Records counts all records, the bad ones and the tombstones too, and Bytes their values.
 	Records, Bytes, Bad, Tombstones int
@@ -38,13 +43,14 @@ type Router struct {
 	columns    map[string]*shape // by table, or by topic
 
 	// These belong to the batch being routed.
-	batch         *record.Batch
-	now           time.Time
-	clock, latest instant // now, and Routed.Latest
-	timestampsFit bool
-	lastTime      parsedTime
-	opened        []*target
-	routed        Routed
+	batch          *record.Batch
+	now            time.Time
+	clock, horizon instant // now, and clockSkew later
+	latest         instant
+	timestampsFit  bool
+	lastTime       parsedTime
+	opened         []*target
+	routed         Routed
 }
 
 // NewRouter makes a router that obeys the stop rules, and logs the first bad record of each reason.
@@ -91,7 +97,7 @@ func (r *Router) begin(batch *record.Batch, now time.Time) {
 	clear(r.routed.Chunks)
 	r.routed = Routed{Chunks: r.routed.Chunks[:0], Records: len(batch.Records)}
 	r.batch, r.now, r.sameAsLast = batch, now, nil
-	r.clock, r.latest = instantOf(now), instantOf(time.Time{})
+	r.clock, r.horizon, r.latest = instantOf(now), instantOf(now.Add(clockSkew)), instantOf(time.Time{})
 	r.lastTime.text = r.lastTime.text[:0] // the bounds move with now
 	r.timestampsFit = r.plan.source == fromKafka && r.allTimestampsFit(batch.Records)
 }
@@ -106,7 +112,7 @@ func (r *Router) route(ctx context.Context, rec *record.Record) error {
 	if err != nil {
 		return r.reject(rec, err)
 	}
-	if r.latest.before(t) && !r.clock.before(t) {
+	if r.latest.before(t) && !r.horizon.before(t) {
 		r.latest = t
 	}
 	r.guard.noteGood()
@@ -167,6 +173,9 @@ func (r *Router) finish() Routed {
 			r.routed.Chunks = append(r.routed.Chunks, to.shape.pool.fit(to.chunk))
 			to.chunk = nil
 		}
+	}
+	if r.clock.before(r.latest) {
+		r.latest = r.clock
 	}
 	if latest := r.latest.time(); !latest.IsZero() {
 		r.routed.Latest = latest.In(r.plan.options.Time.Zone)

@@ -14,14 +14,14 @@ import (
 )
 
 func TestRoute(t *testing.T) {
-	batch := batchOf("2024-03-01 10:00:00|a", "2024-03-01 09:59:59|b", "soon|c", "", "2024-03-02 12:00:01|d", "2024-03-01 10:30:00|e")
+	batch := batchOf("2024-03-01 10:00:00|a", "2024-03-01 09:59:59|b", "soon|c", "", "2024-03-02 12:01:01|d", "2024-03-01 10:30:00|e")
 	batch.Records[3].Value = nil
 	routed := must(newRouter(byField("delimited", "0", "{time:ddHH}")).Route(t.Context(), batch, now()))
 	for _, r := range batch.Records {
 		clear(r.Value)
 	}
 	checkChunks(t, routed,
-		"0110@100: 2024-03-01 10:00:00|a 2024-03-01 10:30:00|e", "0109@101: 2024-03-01 09:59:59|b", ".bad@102: 1", "0212@104: 2024-03-02 12:00:01|d")
+		"0110@100: 2024-03-01 10:00:00|a 2024-03-01 10:30:00|e", "0109@101: 2024-03-01 09:59:59|b", ".bad@102: 1", "0212@104: 2024-03-02 12:01:01|d")
 	if routed.Records != 6 || routed.Bytes != 90 || routed.Bad != 1 || routed.Tombstones != 1 || !routed.Latest.Equal(at("2024-03-01 10:30:00")) {
 		t.Errorf("got %+v", routed)
 	}
@@ -150,5 +150,15 @@ func TestLargeChunkIsNotKeptForOneRow(t *testing.T) {
 			t.Fatalf("one row holds %d bytes", footprint)
 		}
 		checkChunks(t, routed, "a@100: a|x", "b@101:"+strings.Repeat(" b", 199))
+	}
+}
+
+func TestATimeSlightlyAheadOfTheClockCountsAsNow(t *testing.T) {
+	latest := func(ahead time.Duration) time.Time {
+		batch := batchOf(now().Add(ahead).Format(time.RFC3339))
+		return must(newRouter(byField("delimited", "0", "{time:ddHH}")).Route(t.Context(), batch, now())).Latest
+	}
+	if fast, wrong := latest(time.Minute), latest(time.Minute+time.Second); !fast.Equal(now()) || !wrong.IsZero() {
+		t.Errorf("a fast clock gives %v, want now; a wrong one gives %v, want none", fast, wrong)
 	}
 }
