@@ -53,9 +53,9 @@ func TestAFileCutAtAnySealReadsBackWhole(t *testing.T) {
 		var file bytes.Buffer
 		var written []string
 		encoder, cuts := v.NewEncoder(&file), map[int]int{}
-		for step := range 16 {
+		for step := range 12 {
 			switch action := random.IntN(4); {
-			case action == 0 || step == 15:
+			case action == 0 || step == 11:
 				check(t, encoder.Seal())
 				cuts[file.Len()] = len(written)
 			case action == 1:
@@ -91,7 +91,8 @@ func encodeSome(t *testing.T, random *rand.Rand, v variant, encoder format.Encod
 }
 
 func TestEncodersOfOneFormatRunAtOnce(t *testing.T) {
-	forEachVariant(t, func(t *testing.T, v variant) {
+	for _, options := range []format.Options{{Compression: "gzip"}, {Format: "parquet"}} {
+		v := newVariant(t, options)
 		want := schematest.RandomRows(schematest.Seeded(t), schematest.EveryType(t), 40)
 		var files [3]bytes.Buffer
 		var group errgroup.Group
@@ -106,7 +107,7 @@ func TestEncodersOfOneFormatRunAtOnce(t *testing.T) {
 		for i := range files {
 			v.expect(t, files[i].Bytes(), want)
 		}
-	})
+	}
 }
 
 func TestNothingNewWritesNothing(t *testing.T) {

@@ -45,10 +45,10 @@ func parseColumn(spec string) (column Column, err error) {
 		return column, errors.New(`give each column a string of its own, like ["id bigint", "name string"]`)
 	case !s.take("="):
 		return column, s.expected(`nothing after the type, or "=" and a field`)
-	case s.atEnd():
-		return column, s.expected(`a field after "=", like geo.city or $offset`)
 	}
-	column.Source = strings.TrimSpace(s.rest)
+	if column.Source = strings.TrimSpace(s.rest); column.Source == "" {
+		return column, errors.New(`expected a field after "=", like geo.city or $offset`)
+	}
 	return column, nil
 }
 

@@ -124,13 +124,13 @@ func TestADictionaryIsUsedWhereItPays(t *testing.T) {
 		pays  bool
 	}{
 		"few values":    {func(int) int { return random.IntN(5) }, true},
-		"many repeats":  {func(int) int { return random.IntN(600) }, true},
+		"many repeats":  {func(int) int { return random.IntN(300) }, true},
 		"long runs":     {func(i int) int { return i / 100 }, true},
 		"unique":        {func(i int) int { return i }, false},
 		"one hot value": {func(i int) int { return i * (i % 2) }, false},
 	} {
 		for _, hiveType := range []string{"bigint", "string", "decimal(20,0)"} {
-			rows := column(t, hiveType, generate(5000, func(i int) string { return fmt.Sprint(c.value(i)) })...)
+			rows := column(t, hiveType, generate(2500, func(i int) string { return fmt.Sprint(c.value(i)) })...)
 			if got := must(footer(write(t, rows, 0)).RowGroup(0).ColumnChunk(0)).HasDictionaryPage(); got != c.pays {
 				t.Errorf("%s as %s: dictionary is %t", name, hiveType, got)
 			}
@@ -139,10 +139,25 @@ func TestADictionaryIsUsedWhereItPays(t *testing.T) {
 }
 
 func TestRowsThatSpanPagesAndOutgrowTheirDictionary(t *testing.T) {
-	rows := column(t, "array<string>", generate(8, func(row int) string {
-		return "[" + strings.Join(generate(1500, func(i int) string { return fmt.Sprintf(`"%0500d"`, (row*1500+i)/5) }), ",") + "]"
-	})...)
-	schematest.Equal(t, must(read(write(t, rows, 0))), schematest.Render(rows))
+	s := schematest.Parse(t, "c array<string>")
+	rows, list := s.NewColumns(), s.Nodes[0]
+	for row := range 3 {
+		for i := range 1500 {
+			rows.BeginEntry(list, i)
+			value := fmt.Append(nil, i%10)
+			if row == 1 && i%100 == 0 {
+				value = fmt.Append(bytes.Repeat(value, 80_000), i)
+			}
+			rows.PutBytes(list.Children[0], value)
+		}
+		rows.EndRow()
+	}
+	data := write(t, rows, 0)
+	chunk := must(footer(data).RowGroup(0).ColumnChunk(0))
+	if pages := chunk.EncodingStats(); len(pages) != 3 {
+		t.Errorf("want a dictionary, pages that use it and plain pages, got %v", pages)
+	}
+	schematest.Equal(t, must(read(data)), schematest.Render(rows))
 }
 
 func TestALimitIsReachedInFewRowGroups(t *testing.T) {

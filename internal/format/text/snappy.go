@@ -20,7 +20,7 @@ var errSnappyBlock = errors.New("not a Snappy block as bucketsink writes them")
 
 type snappyBlocks struct{ unit []byte }
 
-func (s *snappyBlocks) compress(block []byte) ([]byte, error) {
+func (s *snappyBlocks) compress(block []byte) ([]byte, error) { //nolint:unparam // other compressors can fail
 	size := snappyHeaderSize + s2.MaxEncodedLen(len(block))
 	s.unit = slices.Grow(s.unit[:0], size)[:size]
 	packed := s2.EncodeSnappy(s.unit[snappyHeaderSize:], block)
