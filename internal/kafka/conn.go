@@ -55,8 +55,15 @@ func (c *Client) connect(ctx context.Context, addr string) (*conn, error) {
 	}
 	cn := &conn{addr: addr, tcp: tcp, socket: tcp, broker: sarama.NewBroker(addr), unproven: c.options.SASL.Mechanism == ""}
 	// A Kerberos login may wait for the KDC, and closing the socket does not end that wait.
-	done := make(chan error, 1)
-	go func() { done <- cn.greet(c.options) }()
+	done := make(chan error)
+	go func() {
+		err := cn.greet(c.options)
+		select {
+		case done <- err:
+		case <-ctx.Done():
+			cn.close()
+		}
+	}()
 	select {
 	case err = <-done:
 		if err == nil {
@@ -66,7 +73,6 @@ func (c *Client) connect(ctx context.Context, addr string) (*conn, error) {
 		return nil, err
 	case <-ctx.Done():
 		_ = tcp.Close()
-		go func() { <-done; cn.close() }()
 		if c.options.TLS != nil && !cn.secured.Load() {
 			return nil, noHandshake(context.Cause(ctx))
 		}

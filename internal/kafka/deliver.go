@@ -113,7 +113,7 @@ func (r *Reader) deliver(ctx context.Context, c *cursor, from int64, buffer *bat
 		release()
 		return errUnlisted
 	}
-	if buffer != nil && seen.byName && c.route.id != (topicID{}) {
+	if from != c.position.Next && seen.byName && c.route.id != (topicID{}) {
 		r.delivered++
 		r.unvouched[incarnation{topic: c.partition.Topic, id: c.route.id}] = r.delivered
 	}

@@ -87,7 +87,7 @@ func (f *fetcher) emptyTail(ctx context.Context, c *cursor, seen sighting) error
 	}
 	before := c.position
 	c.moveTo(seen.stable)
-	if err = f.inTurn(ctx, func() error { return f.deliver(ctx, c, from, f.credit.buffer(), seen) }); err != nil {
+	if err = f.inTurn(ctx, func() error { return f.deliver(ctx, c, from, nil, seen) }); err != nil {
 		c.position = before
 	}
 	return err

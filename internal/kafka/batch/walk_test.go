@@ -110,7 +110,7 @@ func TestEmptiedAndCutOffBatches(t *testing.T) {
 	emptied := encodeBatch(kmsg.RecordBatch{FirstOffset: 90, LastOffsetDelta: 4, Attributes: transactional | control}, uncompressed())
 	records := sample()[:2]
 	for _, last := range [][]byte{encodeBatch(spanning(records), uncompressed(), records...), encodeMessage(1, 0, records[0])} {
-		for size := range len(last) {
+		for size := range last {
 			expect(t, everything(slices.Concat(emptied, last[:size])), 95)
 		}
 	}
