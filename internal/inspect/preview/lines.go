@@ -54,13 +54,16 @@ func Lines(in io.Reader, topic string) iter.Seq2[Sample, error] {
 
 // splitLines is bufio.ScanLines without its search of a long line anew after each small read from a pipe.
 func splitLines() bufio.SplitFunc {
-	searched := 0
+	searched, first := 0, true
 	return func(data []byte, atEOF bool) (int, []byte, error) {
 		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
 			searched = len(data)
 			return 0, nil, nil
 		}
-		searched = 0
+		if first && bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(bytes.TrimSuffix(data, []byte("\r")), '\r') >= 0 {
+			return 0, nil, fault.GiveUp("it has carriage returns and no line feed").WithMend(`end its lines with LF or CRLF: tr '\r' '\n'`)
+		}
+		searched, first = 0, false
 		return bufio.ScanLines(data, atEOF)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"bucketsink/internal/human"
 	"bucketsink/internal/record"
@@ -137,7 +138,7 @@ func (a *audit) mayShade(unseen *shadow, dir string) bool {
 }
 
 // chargeExcess finds extra rows where the shaded buckets together hold more than the shadow can
-// explain. It blames those that records in order would not have reached, or failing that all.
+// explain.
 func (a *audit) chargeExcess(findings []Finding, shaded []int, unseen *shadow) {
 	excess := a.unjudgedKept.found.rows - unseen.rows
 	for _, i := range shaded {
@@ -146,16 +147,31 @@ func (a *audit) chargeExcess(findings []Finding, shaded []int, unseen *shadow) {
 	if excess <= 0 || unseen.uncounted {
 		return
 	}
-	suspects := slices.DeleteFunc(slices.Clone(shaded), func(i int) bool {
-		return !a.calendar.startsAfter(a.buckets[findings[i].Bucket].end, unseen.likely)
-	})
-	if len(suspects) == 0 {
-		suspects = shaded
-	}
+	suspects := a.suspects(findings, shaded, unseen.likely)
 	for _, i := range suspects {
 		findings[i].Verdict, findings[i].Why = Extra, ""
 		if len(suspects) > 1 || a.buckets[findings[i].Bucket].surplus() != excess {
-			findings[i].Why = fmt.Sprintf("the records that cannot be read again explain all but %s of the surplus", human.Count(excess, "row"))
+			findings[i].Why = fmt.Sprintf("beyond all that cannot be read again, %s too many, here or in another bucket with a surplus", human.Count(excess, "row"))
 		}
 	}
+}
+
+// suspects are the shaded buckets after the time that records in order would have reached;
+// failing that, the bucket of that time; failing that, all.
+func (a *audit) suspects(findings []Finding, shaded []int, reached time.Time) []int {
+	var after, at []int
+	for _, i := range shaded {
+		if end := a.buckets[findings[i].Bucket].end; a.calendar.startsAfter(end, reached) {
+			after = append(after, i)
+		} else if end.After(reached) {
+			at = append(at, i)
+		}
+	}
+	switch {
+	case len(after) > 0:
+		return after
+	case len(at) > 0:
+		return at
+	}
+	return shaded
 }

@@ -1,0 +1,174 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"bucketsink/internal/avro/avrotest"
+	"bucketsink/internal/kafka/kafkatest"
+)
+
+func TestVerifyJudgesWhatKafkaHasNotDeleted(t *testing.T) {
+	t.Parallel()
+	j := newTestJob(t, 1, byEventTime)
+	early := event(99, 11) // out of order, so that a late bucket loses a record too
+	j.kafka.ProduceValues(partition(0), slices.Concat([]string{"broken", early}, events(0, 4, 9), events(4, 6, 10), events(6, 8, 11))...)
+	j.runOnce()
+	j.kafka.DeleteRecords(partition(0), 4)
+	output := j.start("verify").expect(0, "events/0: offsets 0 to 3: deleted from Kafka", "matching: 2 rows in 1 bucket")
+	wantVerdict(t, output, nineOClock, "not judged")
+	wantVerdict(t, output, "dt=2024-03-01/hr=11", "not judged")
+
+	j.writeLines(tenOClock+"/part-0-1", event(4, 10))
+	wantVerdict(t, j.start("verify").expect(1), tenOClock, "extra")
+	j.removeFile(tenOClock + "/part-0-1")
+	j.writeLines(nineOClock+"/part-0-0", event(3, 9))
+	wantVerdict(t, j.start("verify").expect(1), nineOClock, "1 row missing")
+}
+
+func TestVerifyJudgesBucketsThatNoDeletedRecordCanHaveReached(t *testing.T) {
+	t.Parallel()
+	j := newTestJob(t, 1, "[time]\nzone = 'UTC'\n[output]\nbucket = '{time:yyyy-MM-dd}'")
+	for day := 1; day <= 5; day++ {
+		j.kafka.Produce(partition(0), kafkatest.Record{Value: []byte("x"), Time: time.Date(2024, 3, day, 12, 0, 0, 0, time.UTC)})
+	}
+	j.runOnce()
+	j.kafka.DeleteRecords(partition(0), 1)
+	j.removeFile("2024-03-01/part-0-0") // so that counting alone proves nothing
+	j.writeLines("2024-03-03/part-0-1", "x")
+	wantVerdict(t, j.start("verify").expect(0), "2024-03-03", "not judged")
+	j.writeLines("2024-03-04/part-0-1", "x")
+	wantVerdict(t, j.start("verify").expect(1, "different: 1 bucket"), "2024-03-04", "1 row extra")
+}
+
+func TestVerifyAllowsForRecordsThatExpireWhileItReads(t *testing.T) {
+	t.Parallel()
+	j := newTestJob(t, 1, byEventTime)
+	j.kafka.ProduceValues(partition(0), "broken", event(0, 9))
+	j.kafka.ProduceValues(partition(0), event(1, 10))
+	j.runOnce()
+	j.before(kmsg.Fetch, func() { j.kafka.DeleteRecords(partition(0), 2) })
+	wantVerdict(t, j.start("verify").expect(0, "offsets 0 to 1: deleted from Kafka just now", "matching: 1 row"), nineOClock, "not judged")
+}
+
+func TestVerifyAllowsForCompaction(t *testing.T) {
+	t.Parallel()
+	j := newTestJob(t, 1, byEventTime)
+	j.kafka.DeleteTopic("events")
+	if err := j.kafka.Fake.CreateTopic("events", 1, map[string]string{"cleanup.policy": "compact"}); err != nil {
+		t.Fatal(err)
+	}
+	for id, key := range []string{"a", "b", "b", "c"} {
+		j.kafka.Produce(partition(0), kafkatest.Record{Key: []byte(key), Value: []byte(event(id, 9+id/2))})
+	}
+	j.runOnce()
+	j.kafka.Fake.Compact()
+	wantVerdict(t, j.start("verify").expect(0, "1 offset without a record", "matching: 2 rows"), nineOClock, "not judged")
+	j.writeLines(tenOClock+"/part-0-1", event(3, 10))
+	wantVerdict(t, j.start("verify").expect(1), tenOClock, "1 row extra")
+}
+
+func TestVerifyAllowsForResets(t *testing.T) {
+	t.Parallel()
+	j := newTestJob(t, 1, byEventTime)
+	j.kafka.ProduceValues(partition(0), events(0, 2, 9)...)
+	j.runOnce()
+	j.start("reset", "--to", "earliest", "--yes").expect(0)
+	j.start("verify").expect(0, "matching: 2 rows")
+	j.kafka.ProduceValues(partition(0), event(2, 10))
+	j.runOnce()
+	j.kafka.ProduceValues(partition(0), event(3, 10))
+	j.start("reset", "--to", "latest", "--yes").expect(0)
+	j.kafka.ProduceValues(partition(0), event(4, 10))
+	j.runOnce()
+	j.start("verify").expect(0, "offsets 0 to 1: may be landed twice", "offset 3: never landed", "matching: 6 rows")
+
+	j.writeLines(nineOClock+"/part-0-0", event(0, 9))
+	wantVerdict(t, j.start("verify").expect(0), nineOClock, "not judged")
+	j.removeFile(nineOClock + "/part-0-0")
+	j.start("verify").expect(0, "matching: 4 rows")
+	j.writeLines(tenOClock+"/part-0-9", event(2, 10))
+	wantVerdict(t, j.start("verify").expect(1), tenOClock, "1 row extra")
+}
+
+func TestVerifyAllowsForAnotherConfigAndAFormerTopic(t *testing.T) {
+	t.Parallel()
+	for note, change := range map[string]func(*testJob){
+		"landed by another config": func(j *testJob) { j.set("time.zone=+01:00") },
+		"landed from a former topic": func(j *testJob) {
+			j.set("kafka.on_missing_offsets=skip")
+			j.kafka.DeleteTopic("events")
+			j.kafka.CreateTopic("events", 1)
+		},
+		"not in the job's topics": func(j *testJob) {
+			j.kafka.CreateTopic("former", 1)
+			j.kafka.ProduceValues(partitionOf("former"), event(8, 9))
+			j.set("kafka.topics=former")
+			j.runOnce()
+			j.set("kafka.topics=events")
+		},
+	} {
+		t.Run(note, func(t *testing.T) {
+			t.Parallel()
+			j := newTestJob(t, 1, byEventTime)
+			j.kafka.ProduceValues(partition(0), event(0, 9), "broken")
+			j.runOnce()
+			change(j)
+			j.kafka.ProduceValues(partition(0), event(1, 10), "broken again")
+			j.runOnce()
+			wantVerdict(t, j.start("verify").expect(0, note), nineOClock, "not judged")
+			j.removeFile(tenOClock + "/part-0-0")
+			wantVerdict(t, j.start("verify").expect(1), tenOClock, "1 row missing")
+		})
+	}
+}
+
+func TestVerifyReadsFilesOfAnEarlierParallelismAndCompression(t *testing.T) {
+	t.Parallel()
+	j := newTestJob(t, 2, "parallelism = 2"+byEventTime)
+	for round, setting := range []string{"output.compression=zstd", "parallelism=1", "output.compression=snappy"} {
+		j.set(setting)
+		j.kafka.ProduceValues(partition(0), event(round, 9))
+		j.kafka.ProduceValues(partition(1), event(round+10, 9))
+		j.runOnce()
+	}
+	j.start("verify").expect(0, "matching: 6 rows")
+}
+
+func TestVerifyLeavesOutAnotherToolsFiles(t *testing.T) {
+	t.Parallel()
+	j := newTestJob(t, 1, byEventTime)
+	j.writeLines(nineOClock+"/part-0-0", "from before the cutover")
+	if err := os.Chtimes(filepath.Join(j.dir, nineOClock, "part-0-0"), time.Time{}, time.Now().Add(-time.Minute)); err != nil {
+		t.Fatal(err)
+	}
+	j.kafka.ProduceValues(partition(0), event(0, 9), event(1, 10))
+	j.runOnce()
+	j.writeLines(tenOClock+"/part-00000-5f3a.txt", event(1, 10))
+	j.start("verify").expect(0, "left out 2 files of another tool", "matching: 2 rows")
+
+	j.removeFile(tenOClock + "/part-0-0") // merged into the newer file
+	wantVerdict(t, j.start("verify").expect(0), tenOClock, "not judged")
+	j.removeFile(nineOClock + "/part-0-1") // which the older cannot hold
+	wantVerdict(t, j.start("verify").expect(1), nineOClock, "1 row missing")
+}
+
+func TestVerifyAllowsForColumnsThatTheRegistryHasChanged(t *testing.T) {
+	t.Parallel()
+	const first = `{"type":"record","name":"e","fields":[{"name":"id","type":"long"}]}`
+	const second = `{"type":"record","name":"e","fields":[{"name":"id","type":"long"},{"name":"more","type":["null","long"],"default":null}]}`
+	registry := avrotest.Start(t, avrotest.Options{})
+	id := registry.Register("events-value", avrotest.Schema{Text: first})
+	j := newTestJob(t, 1, "[input]\nformat = 'avro'\n[output]\nformat = 'parquet'\nbucket = ''")
+	j.set("input.schema_registry=" + registry.URL)
+	j.kafka.Produce(partition(0), kafkatest.Record{Value: avrotest.Encode(t, id, first, map[string]any{"id": int64(1)})})
+	j.runOnce()
+	j.start("verify").expect(0, "matching: 1 row")
+	registry.Register("events-value", avrotest.Schema{Text: second})
+	wantVerdict(t, j.start("verify").expect(0), ".", "not judged: the columns have changed")
+}
