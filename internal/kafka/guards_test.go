@@ -270,6 +270,7 @@ func TestAStaleBrokerIsNoAlarm(t *testing.T) {
 				misled.Store(true)
 				return ledByFirstBroker(r, cluster.Brokers(), id)
 			})
+			script(cluster, kmsg.ListOffsets, func(r *kmsg.ListOffsetsRequest) kmsg.Response { return offsetsReply(r, 0) })
 			client.prefer(cluster.Brokers()[0])
 			s := read(t, client, ReadOptions{From: from(part(0), position), SkipMissing: true})
 			s.expect(part(0), "b")
