@@ -7,33 +7,58 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LAB_PORT ?= 19000
 # More flags for go test, such as TESTFLAGS=-v.
 TESTFLAGS ?=
+# How long `make chaos` goes on.
+FOR ?= 20m
+# More flags for the benchmark, such as BENCHFLAGS='-runs 5'.
+BENCHFLAGS ?=
+PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/bucketsink-tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 PYTHON_LINTERS := $(TOOLS)/ruff-$(RUFF_VERSION)-mypy-$(MYPY_VERSION)
 
+GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -X main.version=$(VERSION)'
 CLUSTER_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^func TestCluster' .)))
 SHELL_SCRIPTS = .ci/run $(shell find . -name '*.sh' -not -path './.git/*')
 PYTHON_SCRIPTS = $(shell find test -name '*.py')
 
-.PHONY: help build demo test test-cluster lint lint-go lint-shell lint-python cluster-up cluster-down
+.PHONY: help build demo dist test test-cluster chaos bench lint lint-go lint-shell lint-python lint-java cluster-up cluster-down
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/bucketsink
-	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/bucketsink ./cmd/bucketsink
+	$(GO_BUILD) -o bin/bucketsink ./cmd/bucketsink
 
 demo: build ## Run the pipeline on an embedded broker and a local directory
 	bin/bucketsink demo
 
+dist: ## Build static archives and their checksums in dist/
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name=bucketsink_$(VERSION)_$$platform; \
+		GOOS=$${platform%_*} GOARCH=$${platform#*_} $(GO_BUILD) -o dist/$$name/bucketsink ./cmd/bucketsink; \
+		cp -R README.md LICENSE CHANGELOG.md config.toml deploy docs examples dist/$$name; \
+		(cd dist/$$name && tar -czf ../$$name.tar.gz *); \
+		rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz >checksums.txt
+
+# The simulation runs one goroutine at a time, so the race detector would only make it ten times slower.
 test: ## Run the tests that need only Go
-	go test -race $(TESTFLAGS) ./...
+	go test -race $(TESTFLAGS) $$(go list ./... | grep -v /test/simulation)
+	go test $(TESTFLAGS) ./test/simulation
 
 test-cluster: ## Run the tests against real servers (needs Java 17, Maven, MIT Kerberos and Python)
 	go test -tags cluster -run '^TestCluster' -p 1 -count 1 -timeout 60m $(TESTFLAGS) $(CLUSTER_PACKAGES)
 
-lint: lint-go lint-shell lint-python ## Lint the Go, shell and Python code
+chaos: ## Run random faults against a real cluster for FOR=20m, and audit the output
+	go run ./test/chaos -for $(FOR)
+
+bench: build ## Measure bucketsink and Flink on the same work (Linux; about 20 minutes)
+	go run ./test/bench $(BENCHFLAGS)
+
+lint: lint-go lint-shell lint-python lint-java ## Lint all code
 
 lint-go: $(GOLANGCI_LINT)
 	go vet -tags cluster ./...
@@ -48,6 +73,9 @@ lint-python: $(PYTHON_LINTERS)/bin/mypy
 	$(PYTHON_LINTERS)/bin/ruff format --no-cache --check $(PYTHON_SCRIPTS)
 	python=$$(go run ./test/lab/cmd/cluster python) && \
 		$(PYTHON_LINTERS)/bin/mypy --strict --cache-dir $(PYTHON_LINTERS)/cache --python-executable "$$python" $(PYTHON_SCRIPTS)
+
+lint-java:
+	go run ./test/bench -compile-only
 
 cluster-up: ## Leave a real Kafka and HDFS running on loopback (needs Java 17 and Maven)
 	@go build -o bin/cluster ./test/lab/cmd/cluster

@@ -10,6 +10,7 @@ import (
 
 	"bucketsink/actors"
 	"bucketsink/internal/fault"
+	"bucketsink/internal/gcpace"
 	"bucketsink/internal/human"
 	"bucketsink/internal/kafka"
 	"bucketsink/internal/metrics"
@@ -44,6 +45,7 @@ func newRun(source *configSource) *cobra.Command {
 				return err
 			}
 			defer in.close()
+			gcpace.Follow(verb.Context(), in.config.Memory)
 			if !once {
 				return in.run(verb.Context(), nil)
 			}

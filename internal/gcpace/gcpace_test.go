@@ -1,0 +1,35 @@
+package gcpace
+
+import (
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"testing"
+
+	"bucketsink/test/await"
+)
+
+func gcPercent() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+func TestThePaceObeysGOGCAndOtherwiseFollowsTheLiveHeap(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(77))
+	t.Setenv("GOGC", "77")
+	if Follow(t.Context(), 256<<20); gcPercent() != 77 {
+		t.Fatalf("GOGC was overridden with %d", gcPercent())
+	}
+
+	t.Setenv("GOGC", "")
+	if Follow(t.Context(), 256<<20); gcPercent() != 1600 {
+		t.Fatalf("with next to no heap the pace is %d%%, want 1600%%", gcPercent())
+	}
+	live := make([]byte, 128<<20)
+	await.Until(t, "64 MiB of garbage is half the live heap", func() bool {
+		runtime.GC()
+		return gcPercent() == 49 || gcPercent() == 50
+	})
+	runtime.KeepAlive(live)
+}

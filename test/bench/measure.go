@@ -1,0 +1,86 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"log"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"bucketsink/test/usage"
+)
+
+const mib = 1 << 20
+
+// cost is that of one process, start-up included.
+type cost struct {
+	cpu, wall     float64 // seconds
+	peak, written float64 // MiB: resident memory, and finished files
+}
+
+func median(costs []cost) cost {
+	middle := func(of func(cost) float64) float64 {
+		var values []float64
+		for _, c := range costs {
+			values = append(values, of(c))
+		}
+		slices.Sort(values)
+		return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+	}
+	return cost{
+		cpu: middle(func(c cost) float64 { return c.cpu }), wall: middle(func(c cost) float64 { return c.wall }),
+		peak: middle(func(c cost) float64 { return c.peak }), written: middle(func(c cost) float64 { return c.written }),
+	}
+}
+
+func (b *bench) newOutput() (dir, url string) {
+	b.outputs++
+	dir = strconv.Itoa(b.outputs)
+	return dir, b.hdfsURL + "/" + dir
+}
+
+// land has a tool do a job, checks what it landed, and deletes that.
+func (b *bench) land(by tool, j job, from topic) (cost, error) {
+	dir, url := b.newOutput()
+	cmd := by(j, from, url)
+	c, err := measure(cmd)
+	if err != nil {
+		return c, err
+	}
+	written, err := audit(b.files, dir, from)
+	if err != nil {
+		return c, fmt.Errorf("what %s landed for %s: %w", cmd.Args[0], j.name, err)
+	}
+	c.written = float64(written) / mib
+	log.Printf("%-10s %-7s %-22s %5.1f CPU s %5.1f s %5.0f MiB", filepath.Base(cmd.Args[0]), j.name, from.name(), c.cpu, c.wall, c.peak)
+	return c, b.discard(dir)
+}
+
+// discard leaves the disk quiet, so that the next run does not pay for this one.
+func (b *bench) discard(dir string) error {
+	const dataNodeDeletes = 4 * time.Second // it hears of them at its next heartbeat
+	err := b.files.Remove(dir)
+	time.Sleep(dataNodeDeletes)
+	syscall.Sync()
+	return err
+}
+
+func measure(cmd *exec.Cmd) (cost, error) {
+	var output bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &output, &output
+	began := time.Now()
+	if err := cmd.Start(); err != nil {
+		return cost{}, err
+	}
+	peak := usage.WatchPeak(cmd.Process.Pid)
+	err := cmd.Wait()
+	c := cost{wall: time.Since(began).Seconds(), cpu: (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()}
+	if c.peak = float64(peak()) / mib; err != nil {
+		return c, fmt.Errorf("%s: %w:\n%s", cmd.Args[0], err, &output)
+	}
+	return c, nil
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"bucketsink/test/lab"
+)
+
+// job is one kind of work.
+type job struct {
+	name, title string
+	settings    []string // for bucketsink, beyond those of every job
+}
+
+func jobs() []job {
+	byField := []string{"input.format=json", "time.field=event_time"}
+	return []job{
+		{"raw", "Raw records to text", nil},
+		{"json", "JSON to text", byField},
+		{"parquet", "JSON to Parquet", append(byField, "output.format=parquet", `output.schema=["id bigint", "user_id bigint",`+
+			`"session string", "event string", "url string", "city string", "event_time string", "agent string", "price double", "member boolean"]`)},
+	}
+}
+
+// tool gives the command that does a job.
+type tool func(j job, from topic, toURL string) *exec.Cmd
+
+func (b *bench) ours(j job, from topic, toURL string) *exec.Cmd {
+	cmd := b.service(j, from, toURL)
+	cmd.Args = append(cmd.Args, "--once")
+	return cmd
+}
+
+func (b *bench) service(j job, from topic, toURL string) *exec.Cmd {
+	cmd := exec.Command(*binary, "run", "-c", os.DevNull)
+	for _, setting := range append([]string{
+		"parallelism=2", "kafka.brokers=" + b.broker, "kafka.topics=" + from.name(), "time.zone=Asia/Shanghai",
+		"output.path=" + toURL, "output.bucket={time:yyyy-MM-dd--HH}",
+	}, j.settings...) {
+		cmd.Args = append(cmd.Args, "--set", setting)
+	}
+	return cmd
+}
+
+//go:embed FlinkJob.java
+var flinkSource []byte
+
+type flink struct{ classPath string }
+
+func compileFlink(dir string) (flink, error) {
+	jars, err := lab.FlinkJars()
+	if err != nil {
+		return flink{}, err
+	}
+	source, classPath := filepath.Join(dir, "FlinkJob.java"), dir+string(filepath.ListSeparator)+filepath.Join(jars, "*")
+	if err := os.WriteFile(source, flinkSource, 0o644); err != nil {
+		return flink{}, err
+	}
+	// The warnings that are left out are about the jars, not about our source.
+	if out, err := exec.Command("javac", "-Xlint:all,-path,-classfile", "-Werror", "-proc:none", "-cp", classPath, source).CombinedOutput(); err != nil {
+		return flink{}, fmt.Errorf("javac: %w:\n%s", err, out)
+	}
+	return flink{classPath}, nil
+}
+
+func (b *bench) theirs(j job, from topic, toURL string) *exec.Cmd {
+	return exec.Command("java", "-Xmx1g", "-XX:+UseParallelGC", "--add-opens=java.base/java.util=ALL-UNNAMED",
+		"-cp", b.flink.classPath, "FlinkJob", j.name, b.broker, from.name(), toURL)
+}
