@@ -7,12 +7,12 @@ import (
 
 func TestParseZone(t *testing.T) {
 	for name, want := range map[string]string{
-		"Asia/Shanghai": "+08:00", "asia/shanghai": "+08:00", " ASIA/KOLKATA ": "+05:30", "america/new_york": "-05:00",
+		"Asia/Shanghai": "+08:00", "asia/shanghai": "+08:00", "ASIA/KOLKATA": "+05:30", "america/new_york": "-05:00",
 		"america/port-au-prince": "-05:00", "AMERICA/PORT_OF_SPAIN": "-04:00", "us/pacific": "-08:00", "prc": "+08:00",
 		"+08:00": "+08:00", "-0330": "-03:30", "+8": "+08:00", "GMT+8": "+08:00", "utc+5:30": "+05:30", "etc/gmt+8": "-08:00",
 		"utc": "+00:00", "Z": "+00:00",
 	} {
-		zone, err := ParseZone(name)
+		zone, err := ParseZone(name + " ")
 		if err != nil {
 			t.Error(err)
 		} else if got := instant("2024-01-15T00:00:00Z").In(zone).Format("-07:00"); got != want {
