@@ -29,6 +29,9 @@ func newCheck(source *configSource) *cobra.Command {
 			}
 			defer in.close()
 			printResult(verb.OutOrStdout(), check.Result{Grade: check.Passed, What: "config", Text: "it has no faults"})
+			for _, ignored := range in.config.Ignored {
+				printResult(verb.OutOrStdout(), check.Result{Grade: check.Warned, What: "config", Text: ignored})
+			}
 			if offline {
 				return nil
 			}

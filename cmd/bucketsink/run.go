@@ -85,6 +85,9 @@ func (in *instance) run(ctx context.Context, once *actors.Once) error {
 		return err
 	}
 	in.log.Info("starting", "version", releaseName(), "output", in.config.Output.URL(), "group", in.config.Group)
+	for _, ignored := range in.config.Ignored {
+		in.log.Warn("a key is ignored", "key", ignored)
+	}
 	defer context.AfterFunc(ctx, func() { in.log.Info("finishing the files; a second signal exits at once") })()
 	if err := actors.Run(ctx, in.job(once)); err != nil {
 		return err

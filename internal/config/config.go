@@ -52,6 +52,8 @@ type Config struct {
 	HTTPListen string
 	LogLevel   slog.Level
 	LogJSON    bool
+
+	Ignored []string // a sentence for each key that is set and has no effect
 }
 
 // Load reads the job in a file. Each of sets is a key=value that overrides the file.

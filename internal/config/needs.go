@@ -10,31 +10,41 @@ var (
 	topicPlaceholder = regexp.MustCompile(`(?i)\{\s*(field\s*:\s*\$)?topic\s*\}`)
 )
 
-// checkNeeds refuses a key that would be ignored: whoever set it expects something that will not happen.
+// A need is what some keys have no effect without.
+type need struct {
+	keys string
+	met  bool
+	what string
+}
+
+// checkNeeds finds the keys that would be ignored. It refuses those that show that the job would not
+// do what its author expects. The others are often just left over, as when --set turns a feature off.
 func (l *loader) checkNeeds() {
-	mechanism := l.Kafka.SASL.Mechanism
-	usesTime := timePlaceholder.MatchString(l.Route.Bucket)
-	for _, need := range []struct {
-		keys string
-		met  bool
-		what string
-	}{
+	mechanism, input := l.Kafka.SASL.Mechanism, l.Route.Input.Format
+	l.eachUnmet(func(key, text string) { l.refuse(key, text, "add that, or remove this key") }, []need{
 		{"kafka.sasl.username kafka.sasl.password kafka.sasl.password_file", mechanism != "" && mechanism != "gssapi",
 			`kafka.sasl.mechanism = "plain", "scram-sha-256" or "scram-sha-512"`},
-		{"kafka.sasl.service_name", mechanism == "gssapi", `kafka.sasl.mechanism = "gssapi"`},
-		{"input.separator input.quote input.columns", l.Route.Input.Format == "delimited", `input.format = "delimited"`},
-		{"input.schema_registry", l.Route.Input.Format == "avro", `input.format = "avro"`},
+		{"input.schema_registry", input == "avro", `input.format = "avro"`},
 		{"input.schema_registry_ca_file", strings.HasPrefix(strings.ToLower(l.registry.URL), "https:"), "an https URL in input.schema_registry"},
-		{"time.from time.field time.round", usesTime, "{time:PATTERN} in output.bucket"},
 		{"time.format", l.Route.Time.Field != "" || l.isParquet(), `time.field or output.format = "parquet"`},
+		{"output.schema", l.isParquet(), `output.format = "parquet"`},
+	})
+	l.eachUnmet(func(key, text string) { l.Ignored = append(l.Ignored, key+": "+text) }, []need{
+		{"kafka.sasl.service_name", mechanism == "gssapi", `kafka.sasl.mechanism = "gssapi"`},
+		{"input.separator input.quote input.columns", input == "delimited", `input.format = "delimited"`},
+		{"time.from time.field time.round", timePlaceholder.MatchString(l.Route.Bucket), "{time:PATTERN} in output.bucket"},
 		{"output.newlines", !l.isParquet(), `output.format = "text"`},
-		{"output.schema output.extra_fields output.timestamps", l.isParquet(), `output.format = "parquet"`},
+		{"output.extra_fields output.timestamps", l.isParquet(), `output.format = "parquet"`},
 		{"done.delay done.idle", l.Done.Marker != "" || l.register == "done", `done.marker or hive.register = "done"`},
 		{"hive.register hive.principal", len(l.Hive.Metastores) > 0, "hive.metastore"},
-	} {
+	})
+}
+
+func (l *loader) eachUnmet(report func(key, text string), needs []need) {
+	for _, need := range needs {
 		for key := range strings.FieldsSeq(need.keys) {
 			if l.changed[key] && !need.met {
-				l.refuse(key, "it has no effect without "+need.what, "add that, or remove this key")
+				report(key, "it has no effect without "+need.what)
 			}
 		}
 	}

@@ -96,7 +96,6 @@ func TestEachFaultNamesItsKeyAndMend(t *testing.T) {
 		{plain + "kafka.sasl.password=pw; kafka.sasl.password_file=f", "kafka.sasl.password_file:", "keep one"},
 		{"input.format=jsno; time.field=ts", "input.format:", `"json"`},
 		{"input.fromat=json; time.field=ts", "input.fromat:", "input.format?"},
-		{json + "input.separator=,", "input.separator:", `"delimited"`},
 		{`input.format=delimited; input.separator=\|`, "input.separator:", `"|"`},
 		{"input.format=avro", "input.schema_registry:", "URL"},
 		{"input.format=avro; input.schema_registry=r:8081", "input.schema_registry:", "http://"},
@@ -106,7 +105,6 @@ func TestEachFaultNamesItsKeyAndMend(t *testing.T) {
 		{"time.format=yyyyMMdd", "time.format:", "time.field"},
 		{json + "time.field=ts; time.format=YYYY-MM-dd", "time.format:", "write yyyy"},
 		{json + "time.field=ts; time.from=clock", "time.from:", "keep one"},
-		{"time.round=5m; output.bucket={topic}", "time.round:", "output.bucket"},
 		{"time.round=1500ms", "time.round:", "whole"},
 		{"time.min=2999-01-01", "time.min:", "earlier"},
 		{"time.min=2024-02-30", "time.min:", "calendar"},
@@ -117,12 +115,10 @@ func TestEachFaultNamesItsKeyAndMend(t *testing.T) {
 		{"output.schema=id int", "output.schema:", `"parquet"`},
 		{parquet + "hive.table=t", "output.schema:", "hive.metastore"},
 		{parquet + "output.schema=id itn", "output.schema:", "itn"},
-		{parquet + "output.schema=id int; output.newlines=keep", "output.newlines:", `"text"`},
 		{avro + "output.format=parquet; kafka.topics=a,b", "output.bucket:", "{topic}"},
 		{"done.marker=SUCCESS", "done.marker:", "_SUCCESS"},
 		{"done.marker=..", "done.marker:", "_SUCCESS"},
 		{"done.marker=_SUCCESS; output.bucket={time:HH}", "done.marker:", "one interval"},
-		{"done.delay=1h", "done.delay:", "done.marker"},
 		{hive + "hive.register=done; output.bucket=", "hive.register:", "one interval"},
 		{hive + "output.bucket={time:yyyyMMdd}", "output.bucket:", "key=value"},
 		{hive + "hive.principal=metastore/_HOST", "hive.principal:", "[kerberos]"},
@@ -134,6 +130,21 @@ func TestEachFaultNamesItsKeyAndMend(t *testing.T) {
 	} {
 		_, err := job(strings.TrimSpace(c[0]))
 		wantOneFault(t, c[0], err, c[1], c[2])
+	}
+}
+
+func TestALeftOverKeyIsPointedOutAndStopsNothing(t *testing.T) {
+	for sets, key := range map[string]string{
+		"input.format=json; input.separator=,":                         "input.separator",
+		"time.round=5m; output.bucket={topic}":                         "time.round",
+		"input.format=json; time.field=ts; output.bucket=; time.zone=": "time.field",
+		"output.timestamps=int64":                                      "output.timestamps",
+		"done.delay=1h":                                                "done.delay",
+		"hive.register=done; output.bucket=dt={time:yyyyMMdd}":         "hive.register",
+	} {
+		if ignored := mustJob(t, sets).Ignored; len(ignored) != 1 || !strings.HasPrefix(ignored[0], key+": it has no effect") {
+			t.Errorf("%s: ignored %q, want %s", sets, ignored, key)
+		}
 	}
 }
 
