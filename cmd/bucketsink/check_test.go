@@ -80,7 +80,8 @@ func TestCheckPointsOutAnotherToolsUnfinishedFiles(t *testing.T) {
 		j.write(nineOClock+"/"+name, "")
 	}
 	j.write("+tmp/events/5f3a_tmp.avro", "")
-	output := j.start("check").expect(0, "1 unfinished file of Flink's FileSink", "2 unfinished files of Flink's BucketingSink", "Kafka Connect", "Flume")
+	j.write("../+tmp/out/5f3a_tmp.avro", "")
+	output := j.start("check").expect(0, "1 unfinished file of Flink's FileSink", "2 unfinished files of Flink's BucketingSink", "2 unfinished files of Kafka Connect", "Flume")
 	if got := strings.Count(output, "warn  leftovers"); got != 5 {
 		t.Errorf("%d warnings, want 5", got)
 	}

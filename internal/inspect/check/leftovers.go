@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -8,14 +9,18 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"bucketsink/hdfsio"
 	"bucketsink/internal/human"
 	"bucketsink/internal/inspect"
 )
 
-// maxDirs bounds the search. A cutover leaves its files in the newest buckets.
-const maxDirs = 1000
+// These bound the search. A cutover leaves its files in the newest buckets.
+const (
+	maxDirs   = 1000
+	maxSearch = 5 * time.Second
+)
 
 // connectDir is where Kafka Connect's HDFS sink keeps what it has not committed.
 const connectDir = "+tmp"
@@ -42,14 +47,15 @@ func leftoverOf(name string) (leftover, bool) {
 
 // search walks an output depth first, always into the directory that was modified last.
 type search struct {
-	files  hdfsio.FS
-	found  map[leftover][]string
-	listed int64
-	whole  bool
+	files    hdfsio.FS
+	deadline time.Time
+	found    map[leftover][]string
+	listed   int64
+	whole    bool
 }
 
-func (s *search) walk(ctx context.Context, dir string) error {
-	if s.listed == maxDirs || ctx.Err() != nil {
+func (s *search) walk(dir string) error {
+	if s.listed == maxDirs || time.Now().After(s.deadline) {
 		s.whole = false
 		return nil
 	}
@@ -64,24 +70,24 @@ func (s *search) walk(ctx context.Context, dir string) error {
 		name := path.Join(dir, entry.Name)
 		if kind, is := leftoverOf(name); is && !entry.IsDir {
 			s.found[kind] = append(s.found[kind], name)
-		} else if entry.IsDir && !inspect.IsHidden(entry.Name) && err == nil {
-			err = s.walk(ctx, name)
+		} else if entry.IsDir && !inspect.IsHidden(entry.Name) && name != connectDir && err == nil {
+			err = s.walk(name)
 		}
 	}
 	return err
 }
 
-func (c *checker) leftovers(ctx context.Context) []Result {
+func (c *checker) leftovers(context.Context) []Result {
 	const what = "leftovers"
 	files, err := c.files()
 	if err != nil {
 		return nil
 	}
-	ctx, cancel := inspect.Patiently(ctx)
-	defer cancel()
-	s := &search{files: files, found: map[leftover][]string{}, whole: true}
+	s := &search{files: files, deadline: time.Now().Add(maxSearch), found: map[leftover][]string{}, whole: true}
+	// Connect's directory is not among the newest. It lies beside the topics' directories, and the output may be one of those.
+	_ = s.walk(path.Join("..", connectDir, path.Base(c.Output.URL()))) // not the job's place, so it may be unreadable
 	var results []Result
-	if err := s.walk(ctx, ""); err != nil {
+	if err := cmp.Or(s.walk(connectDir), s.walk("")); err != nil {
 		results = append(results, failure(what, err, "let this user list the output"))
 	}
 	where := "the output"

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -22,7 +23,7 @@ type source struct {
 	locate    func() (path string, err error)
 }
 
-// findings are the rows of one file. They count only once it has been read to its end.
+// findings are the rows of one file. They are kept apart, because its reading may have to start again.
 type findings map[*bucket]tally
 
 func (f findings) add(b *bucket, rows tally) {
@@ -42,7 +43,7 @@ func (a *audit) tallyFiles(ctx context.Context, taken *cut) error {
 	for _, s := range sources {
 		found, err := a.readSource(ctx, s)
 		if _, outage := errors.AsType[routingError](err); outage || ctx.Err() != nil {
-			return err
+			return cmp.Or(ctx.Err(), err)
 		}
 		if b := a.bucket(s.dir, time.Time{}); err != nil {
 			b.unreadable = append(b.unreadable, err)
