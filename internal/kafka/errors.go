@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/IBM/sarama"
@@ -125,6 +126,9 @@ func explainSASL(err error, sasl SASL) error {
 		return reword(err, "it does not offer SASL %s; change kafka.sasl.mechanism", sasl.Mechanism)
 	case errors.Is(err, sarama.ErrIllegalSASLState):
 		return reword(err, "this port does not use SASL; remove kafka.sasl.mechanism, or correct kafka.brokers")
+	case sasl.Mechanism == "gssapi" && strings.Contains(err.Error(), "'s length is "):
+		// sarama reads the keytab anew for each connection, and gokrb5 quotes one that is cut off, keys and all.
+		return errors.New("kerberos.keytab is cut off; replace it with a whole one")
 	case sasl.Mechanism == "gssapi":
 		return fmt.Errorf("log in with Kerberos: %w; check the settings under kerberos, and that the KDC knows "+
 			"the broker under this host name", err)
