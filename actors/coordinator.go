@@ -65,7 +65,7 @@ func (c *coordinator) replan(ctx actor.Context) {
 	default:
 		c.failures = 0
 	}
-	c.job.Board.Health.Report(coordinatorTrouble, err)
+	c.job.Board.Health.ReportShared(coordinatorTrouble, err)
 	c.timers.arm(ctx, wait, messages.Replan{})
 }
 

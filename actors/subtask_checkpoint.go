@@ -86,7 +86,7 @@ func (s *subtask) endCheckpoint(ctx actor.Context) {
 	s.round = nil
 	if s.onTrial && s.isProvedBy(ended) {
 		s.onTrial = false
-		s.job.Board.Health.Report(subtaskTrouble(s.number), nil)
+		s.job.Board.Health.ReportShared(subtaskTrouble(s.number), nil)
 	}
 	if !s.onTrial {
 		s.checkpointed = time.Now()

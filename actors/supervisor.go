@@ -175,7 +175,7 @@ func (s *supervisor) HandleFailure(_ *actor.ActorSystem, family actor.Supervisor
 	default:
 		c.kill()
 		c.stage = failed
-		s.job.Board.Health.Report(subtaskTrouble(c.number), err)
+		s.job.Board.Health.ReportShared(subtaskTrouble(c.number), err)
 	}
 }
 
