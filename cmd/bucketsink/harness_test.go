@@ -37,7 +37,9 @@ zone = "UTC"
 field = "ts"
 `
 
-func event(id, hour int) string { return fmt.Sprintf(`{"id":%d,"ts":"2024-03-01 %02d:30:00"}`, id, hour) }
+func event(id, hour int) string {
+	return fmt.Sprintf(`{"id":%d,"ts":"2024-03-01 %02d:30:00"}`, id, hour)
+}
 
 // events makes those with ids from first up to but not including end.
 func events(first, end, hour int) []string {

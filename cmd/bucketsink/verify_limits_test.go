@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"bucketsink/internal/avro/avrotest"
 	"bucketsink/internal/kafka/kafkatest"
@@ -71,6 +74,23 @@ func TestVerifyAllowsForCompaction(t *testing.T) {
 	wantVerdict(t, j.start("verify").expect(0, "1 offset without a record", "matching: 2 rows"), nineOClock, "not judged")
 	j.writeLines(tenOClock+"/part-0-1", event(3, 10))
 	wantVerdict(t, j.start("verify").expect(1), tenOClock, "1 row extra")
+}
+
+func TestVerifyDoesNotTakeTransactionsForCompaction(t *testing.T) {
+	t.Parallel()
+	j := newTestJob(t, 1, byEventTime)
+	producer := j.kafka.Client(kgo.TransactionalID("producer"))
+	for id, outcome := range []kgo.TransactionEndTry{kgo.TryCommit, kgo.TryAbort, kgo.TryCommit} {
+		keyed := &kgo.Record{Topic: "events", Key: []byte("key"), Value: []byte(event(id, 9))}
+		if err := errors.Join(producer.BeginTransaction(), producer.ProduceSync(t.Context(), keyed).FirstErr(),
+			producer.EndTransaction(t.Context(), outcome)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	j.runOnce()
+	j.wantLines([]string{event(0, 9), event(2, 9)})
+	j.writeLines(nineOClock+"/part-0-1", event(0, 9))
+	wantVerdict(t, j.start("verify").expect(1), nineOClock, "1 row extra")
 }
 
 func TestVerifyAllowsForResets(t *testing.T) {

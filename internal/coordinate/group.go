@@ -56,6 +56,29 @@ func (j *Job) lastingMembers(ctx context.Context, group string, enough func() bo
 
 func never() bool { return false }
 
+// CheckLayout returns the fault that would turn this instance away from a layout. It changes nothing.
+func (j *Job) CheckLayout(ctx context.Context, layout *commit.Layout) error {
+	if err := j.checkMarks(ctx, layout); err != nil {
+		return err
+	}
+	return j.checkGroup(ctx, layout)
+}
+
+// checkMarks refuses a group that holds another job's offsets, whether or not that job is running.
+func (j *Job) checkMarks(ctx context.Context, layout *commit.Layout) error {
+	offsets, err := j.Kafka.GroupOffsets(ctx, j.Group, record.Sorted(layout.Start))
+	if err != nil {
+		return err
+	}
+	for _, offset := range offsets {
+		// Another job's mark on our own output is that of a state which a reset has replaced.
+		if mark, marked := commit.ParseMark(offset.Metadata); marked && mark.Job != layout.Job && !j.isOurs(mark) {
+			return j.groupIsTaken()
+		}
+	}
+	return nil
+}
+
 // checkGroup refuses an output that another group is writing.
 func (j *Job) checkGroup(ctx context.Context, layout *commit.Layout) error {
 	if layout.Group == j.Group {

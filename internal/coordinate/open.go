@@ -39,15 +39,8 @@ func (j *Job) Open(ctx context.Context, store *commit.Store) (*commit.Layout, er
 	if err != nil {
 		return nil, err
 	}
-	offsets, err := j.Kafka.GroupOffsets(ctx, j.Group, record.Sorted(layout.Start))
-	if err != nil {
+	if err := j.checkMarks(ctx, layout); err != nil {
 		return nil, err
-	}
-	for _, offset := range offsets {
-		// Another job's mark on our own output is that of a state which a reset has replaced.
-		if mark, marked := commit.ParseMark(offset.Metadata); marked && mark.Job != layout.Job && !j.isOurs(mark) {
-			return nil, j.groupIsTaken()
-		}
 	}
 	return layout, store.SweepDrafts(layout.Number)
 }

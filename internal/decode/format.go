@@ -91,6 +91,9 @@ func (f *Format) checkAvro() error {
 // Syntax is the value of input.format.
 func (f *Format) Syntax() Syntax { return f.syntax }
 
+// Separator is the text between two cells, with an escape resolved. It is empty for other syntaxes.
+func (f *Format) Separator() string { return f.separator }
+
 // String spells out all that decides how a record is read. Stored fingerprints depend on it.
 func (f *Format) String() string {
 	if f.syntax == Delimited {

@@ -4,10 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-
-	"github.com/IBM/sarama"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"bucketsink/internal/fault"
 	"bucketsink/internal/kafka/batch"
@@ -73,11 +69,7 @@ func (f *fetcher) emptyTail(ctx context.Context, c *cursor, seen sighting) error
 	if !c.hasLasted("tail", f.client.pace.doubt) {
 		return nil
 	}
-	var compacted bool
-	err := f.ask(ctx, func(cn *conn) (err error) {
-		compacted, err = cn.isCompacted(c.partition.Topic)
-		return err
-	})
+	compacted, err := f.client.isCompacted(ctx, f.addr, c.partition.Topic)
 	if err != nil {
 		return err
 	}
@@ -91,28 +83,6 @@ func (f *fetcher) emptyTail(ctx context.Context, c *cursor, seen sighting) error
 		c.position = before
 	}
 	return err
-}
-
-func (cn *conn) isCompacted(topic string) (bool, error) {
-	const key = "cleanup.policy"
-	reply, err := cn.broker.DescribeConfigs(&sarama.DescribeConfigsRequest{
-		Version:   cn.version(kmsg.DescribeConfigs, 2),
-		Resources: []*sarama.ConfigResource{{Type: sarama.TopicResource, Name: topic, ConfigNames: []string{key}}},
-	})
-	if err != nil {
-		return false, err
-	}
-	for _, resource := range reply.Resources {
-		if err := refusal(sarama.KError(resource.ErrorCode)); err != nil {
-			return false, fmt.Errorf("read %s of topic %q, which needs the right DescribeConfigs: %w", key, topic, err)
-		}
-		for _, entry := range resource.Configs {
-			if entry.Name == key {
-				return strings.Contains(entry.Value, "compact"), nil
-			}
-		}
-	}
-	return false, nil
 }
 
 func errBoundGone(c *cursor) error {

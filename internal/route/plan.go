@@ -169,3 +169,6 @@ func (p *Plan) NamesInterval() bool { return p.grid != nil && p.grid.IsInterval(
 
 // FollowsClock tells whether buckets depend on processing time.
 func (p *Plan) FollowsClock() bool { return p.source == fromClock }
+
+// Separator is the text between two cells of delimited input.
+func (p *Plan) Separator() string { return p.input.Separator() }

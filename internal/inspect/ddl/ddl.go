@@ -7,7 +7,6 @@ import (
 	"errors"
 	"path"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"bucketsink/internal/fault"
@@ -61,21 +60,13 @@ func derivedName(output, dir string) string {
 func (j *Job) describeRows(ctx context.Context, table Table, options *hive.DDLOptions) (err error) {
 	input := j.Route.Input
 	if !j.Route.Parquet {
-		options.Columns, options.Separator, options.Quote, options.Charset = input.Columns, literal(input.Separator), input.Quote, input.Charset
+		options.Columns, options.Separator, options.Quote, options.Charset = input.Columns, j.Routing.Separator(), input.Quote, input.Charset
 		return nil
 	}
 	if options.Schema, err = j.columns(ctx, table); err == nil && j.Route.ExtraFields == "keep" {
 		options.Schema = options.Schema.WithExtra()
 	}
 	return err
-}
-
-// literal reads a control character that the config spells as an escape, such as '\u0001'.
-func literal(separator string) string {
-	if r, _, rest, err := strconv.UnquoteChar(separator, '"'); err == nil && rest == "" && separator[0] == '\\' {
-		return string(r)
-	}
-	return separator
 }
 
 func (j *Job) columns(ctx context.Context, table Table) (*schema.Schema, error) {

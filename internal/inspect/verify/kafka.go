@@ -32,7 +32,21 @@ func (a *audit) tallyKafka(ctx context.Context, taken *cut) error {
 			a.Progress.AllOffsets.Add(log.End - log.Earliest)
 		}
 	}
-	return inspect.Read(ctx, a.Kafka, wanted, func(batch *record.Batch) error { return a.tallyBatch(ctx, batch) })
+	if err := inspect.Read(ctx, a.Kafka, wanted, func(batch *record.Batch) error { return a.tallyBatch(ctx, batch) }); err != nil {
+		return err
+	}
+	a.explainHoles(ctx)
+	return nil
+}
+
+// explainHoles tells the holes that transactions leave from those of compaction, where the broker lets us ask.
+func (a *audit) explainHoles(ctx context.Context) {
+	for partition, h := range a.histories {
+		if h.compacted() > 0 {
+			compacted, err := a.Kafka.IsCompacted(ctx, partition)
+			h.uncompacted = err == nil && !compacted
+		}
+	}
 }
 
 func (a *audit) tallyBatch(ctx context.Context, batch *record.Batch) error {

@@ -8,8 +8,8 @@ import (
 
 // reach learns from a partition's remaining records how far in time the others can have gone.
 type reach struct {
-	holes   int64 // offsets without a record: compacted away, or a transaction's marker or aborted record
-	keyless bool  // a record has no key, which a compacted topic would have refused
+	holes       int64 // offsets without a record: compacted away, or a transaction's marker or aborted record
+	uncompacted bool  // the topic's config says so, or a record has no key, which a compacted topic would have refused
 
 	afterBlind, afterHoles witness
 
@@ -34,7 +34,7 @@ func (r *reach) observe(read offsets, records []record.Record, landings int64) (
 		if rec.Offset != next || i == 0 && r.holes > 0 && r.afterHoles.timestamp.IsZero() {
 			afterHole = i
 		}
-		next, r.keyless = rec.Offset+1, r.keyless || rec.Key == nil
+		next, r.uncompacted = rec.Offset+1, r.uncompacted || rec.Key == nil
 		r.latest = max(r.latest, rec.Timestamp)
 		r.disorder = max(r.disorder, r.latest-rec.Timestamp)
 	}
@@ -45,7 +45,7 @@ func (r *reach) observe(read offsets, records []record.Record, landings int64) (
 }
 
 func (r *reach) compacted() int64 {
-	if r.keyless {
+	if r.uncompacted {
 		return 0
 	}
 	return r.holes
