@@ -48,7 +48,8 @@ func TestClusterExactlyOnceAcrossKills(t *testing.T) {
 // state passes test. Left to run, it could land the whole topic between two looks at its checkpoint.
 func inchUntil(t *testing.T, job *rig.Job, instance *rig.Instance, test func(rig.State) bool) {
 	t.Helper()
-	const moment, limit = 5 * time.Millisecond, 5 * time.Minute
+	const shortest, longest, limit = 5 * time.Millisecond, 25 * time.Millisecond, 5 * time.Minute
+	moment := shortest
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
 		time.Sleep(moment)
 		job.CheckRunning()
@@ -56,9 +57,11 @@ func inchUntil(t *testing.T, job *rig.Job, instance *rig.Instance, test func(rig
 			continue
 		}
 		instance.Freeze()
+		frozen := time.Now()
 		if state, err := job.State(); err == nil && test(state) {
 			return
 		}
+		moment = min(max(time.Since(frozen)/3, shortest), longest) // a slow look means a busy machine
 		instance.Thaw()
 	}
 	t.Fatalf("%s made too little progress in %s", instance.Name, limit)

@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -18,31 +19,34 @@ func TestClusterNameNodeFailover(t *testing.T) {
 	hdfs := lab.StartHDFS(t, lab.HDFSOptions{HA: true})
 	job := rig.NewJob(t, sharedKafka(t), hdfs, busy())
 	job.Config["log.level"] = "debug" // shows every reason, and not only an outage's first
-	job.Must(hdfs.Failover(1))
+	// The client goes by the order of the addresses, and not by that of the config.
+	first := slices.Index(hdfs.Addrs, slices.Min(hdfs.Addrs))
+	second := 1 - first
+	job.Must(hdfs.Failover(second))
 	stopFeed := job.Feed()
 	instance := job.Start()
-	measureLanding(t, job, "a start with the standby listed first")
+	measureLanding(t, job, "a start with the standby tried first")
 
 	awaitOpenParts(t, job)
-	job.StandBy(1)
+	job.StandBy(second)
 	job.Outlast(15 * time.Second)
 	instance.AwaitLine("no active NameNode")
-	job.Must(hdfs.Failover(0))
+	job.Must(hdfs.Failover(first))
 	measureLanding(t, job, "15 s with no active NameNode")
 
 	awaitNewFile(t, job)
-	job.Must(hdfs.NameNodes[0].Freeze())
+	job.Must(hdfs.NameNodes[first].Freeze())
 	job.Outlast(frozenFor)
-	hdfs.NameNodes[0].Kill()
-	job.Must(hdfs.Failover(1))
+	hdfs.NameNodes[first].Kill()
+	job.Must(hdfs.Failover(second))
 	measureLanding(t, job, "a failover from a frozen NameNode")
 
-	job.Must(hdfs.NameNodes[0].Start())
-	job.Must(hdfs.NameNodes[0].Freeze())
+	job.Must(hdfs.NameNodes[first].Start())
+	job.Must(hdfs.NameNodes[first].Freeze())
 	instance.Terminate()
 	instance = job.Start()
-	measureLanding(t, job, "a start with a NameNode listed first that accepts and never answers")
-	job.Must(hdfs.NameNodes[0].Thaw())
+	measureLanding(t, job, "a start with a NameNode tried first that accepts and never answers")
+	job.Must(hdfs.NameNodes[first].Thaw())
 
 	stopFeed()
 	drain(t, job, instance)

@@ -33,7 +33,7 @@ func TestClusterNameQuota(t *testing.T) {
 
 func TestClusterPermissionWithdrawn(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, rig.Options{Config: rig.Config{"roll.size": "16KiB"}})
+	job := sharedJob(t, busy())
 	job.RunAsPlainUser()
 	outlastRefusal(t, job, "permission denied",
 		func() { job.DFS("-chmod", "000", job.Dir) },
