@@ -59,7 +59,11 @@ func (f *newFile) start(first []byte) (stream, int64, error) {
 			return f.stream, f.blockSize, f.restoreReplication()
 		}
 		f.tries++
-		if !errors.Is(err, hdfs.ErrWritePipelineFailed) || f.tries == maxPipelineTries || time.Now().After(giveUp) {
+		if !errors.Is(err, hdfs.ErrWritePipelineFailed) {
+			return nil, 0, err
+		}
+		f.giveBackBlock()
+		if f.tries == maxPipelineTries || time.Now().After(giveUp) {
 			return nil, 0, err
 		}
 		// After a fence this fails, as it must: the name has gone.
@@ -70,6 +74,13 @@ func (f *newFile) start(first []byte) (stream, int64, error) {
 			return nil, 0, err
 		}
 	}
+}
+
+// giveBackBlock frees the room that the NameNode has booked for the block on each of its DataNodes.
+// Removing the file leaves it booked for ten minutes or more, and enough misses would make the live
+// DataNodes look full to every client. Abandon is safe here alone, where no byte has been synced.
+func (f *newFile) giveBackBlock() {
+	_ = f.stream.Abandon() // if it fails, this one booking runs out by itself
 }
 
 func (f *newFile) connect(first []byte) error {
