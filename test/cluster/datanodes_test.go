@@ -4,7 +4,9 @@ package cluster
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
+	"slices"
 	"testing"
 
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
@@ -26,10 +28,13 @@ func TestClusterDataNodeDies(t *testing.T) {
 	awaitNewFile(t, job)
 	measureLanding(t, job, "that, with it still dead")
 	// Every new file misses a few times now. Were their blocks left booked, the disks would soon look full.
-	booked := mostBlocksBooked(job)
-	t.Logf("measured: %d blocks booked on one DataNode", booked)
-	if booked > 60 {
-		t.Errorf("the NameNode has %d blocks booked on one DataNode, for a dozen open files", booked)
+	// The dead one does not count: the NameNode books on it the replicas that it wants to restore.
+	nodes := dataNodesBySilence(job)
+	t.Logf("measured: %+v", nodes)
+	for _, live := range nodes[:2] {
+		if live.BlockScheduled > 60 {
+			t.Errorf("the NameNode has %d blocks booked on a live DataNode, for a dozen open files", live.BlockScheduled)
+		}
 	}
 
 	job.Must(hdfs.DataNodes[0].Start())
@@ -44,8 +49,13 @@ func TestClusterDataNodeDies(t *testing.T) {
 	drain(t, job, instance)
 }
 
-// mostBlocksBooked asks the NameNode how many blocks it expects each DataNode to receive.
-func mostBlocksBooked(job *rig.Job) (most int) {
+// dataNodeView is what the NameNode knows of a DataNode.
+type dataNodeView struct {
+	LastContact    int // seconds ago
+	BlockScheduled int
+}
+
+func dataNodesBySilence(job *rig.Job) []dataNodeView {
 	conf, err := hadoopconf.Load(job.HDFS.ConfDir)
 	job.Must(err)
 	response, err := http.Get("http://" + conf["dfs.namenode.http-address"] + "/jmx?qry=Hadoop:service=NameNode,name=NameNodeInfo")
@@ -53,10 +63,7 @@ func mostBlocksBooked(job *rig.Job) (most int) {
 	defer response.Body.Close()
 	var info struct{ Beans [1]struct{ LiveNodes string } }
 	job.Must(json.NewDecoder(response.Body).Decode(&info))
-	var nodes map[string]struct{ BlockScheduled int }
+	var nodes map[string]dataNodeView
 	job.Must(json.Unmarshal([]byte(info.Beans[0].LiveNodes), &nodes))
-	for _, node := range nodes {
-		most = max(most, node.BlockScheduled)
-	}
-	return most
+	return slices.SortedFunc(maps.Values(nodes), func(a, b dataNodeView) int { return a.LastContact - b.LastContact })
 }
