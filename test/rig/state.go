@@ -21,7 +21,9 @@ type onlooker struct {
 // Look calls do with a client of the job's output.
 func (j *Job) Look(do func(files hdfsio.FS) error) error {
 	if j.files == nil {
-		output, err := hdfsio.Locate(hdfsio.Options{Path: j.HDFS.URL + j.Dir, ConfDir: j.HDFS.ConfDir, Kerberos: j.Kerberos})
+		output, err := hdfsio.Locate(hdfsio.Options{
+			Path: j.HDFS.URL + j.Dir, ConfDir: j.HDFS.ConfDir, Kerberos: j.Kerberos, AllowUnencryptedRequests: true,
+		})
 		if err != nil {
 			return err
 		}
