@@ -1,0 +1,216 @@
+//go:build cluster
+
+package warehouse
+
+import (
+	"crypto/md5"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"bucketsink/hdfsio"
+	"bucketsink/test/readers"
+	"bucketsink/test/rig"
+)
+
+const (
+	formatsDir = "/formats"
+	// shanghaiOffset is that of readers.Zone.
+	shanghaiOffset = 8 * time.Hour
+)
+
+// A landing is a job, with the rows that a reader must find in its output.
+type landing struct {
+	*rig.Job
+	name, format, suffix string
+	instance             *rig.Instance
+	want                 []string
+}
+
+func TestClusterEveryFormatIsWholeAfterAKill(t *testing.T) {
+	t.Parallel()
+	landings := []*landing{
+		newLanding(t, "text", "none", ""), newLanding(t, "text", "gzip", ".gz"),
+		newLanding(t, "text", "zstd", ".zst"), newLanding(t, "text", "snappy", ".snappy"),
+		newLanding(t, "parquet", "none", ".parquet"), newLanding(t, "parquet", "gzip", ".gz.parquet"),
+		newLanding(t, "parquet", "zstd", ".zstd.parquet"), newLanding(t, "parquet", "snappy", ".snappy.parquet"),
+	}
+	// The jobs take each step together, so that their waits overlap.
+	each := func(step func(*landing)) {
+		for _, l := range landings {
+			step(l)
+		}
+	}
+	each(func(l *landing) { l.instance = l.Start() })
+	for range 3 {
+		each(func(l *landing) { l.send(100, 1) })
+		each(func(l *landing) { l.AwaitCommitted() })
+	}
+	each(func(l *landing) {
+		l.freezePastCheckpoint()
+		l.instance.Kill()
+		wantSame(t, l.name+", finished before the kill", l.NoteFinished(), nil)
+		l.instance = l.Launch("run", "--once")
+	})
+	example := landExample(t)
+	each(func(l *landing) {
+		l.instance.Expect(0)
+		const bucket = "dt=2024-03-02/hr=07/"
+		wantSame(t, l.name, l.NoteFinished(), []string{bucket + "part-0-0" + l.suffix, bucket + "part-0-1" + l.suffix})
+	})
+
+	landings = append(landings, example)
+	readWithSpark(t, landings)
+	readWithDuckDB(t, slices.DeleteFunc(landings, func(l *landing) bool { return l.name == "text-snappy" }))
+}
+
+func newLanding(t *testing.T, format, compression, suffix string) *landing {
+	t.Helper()
+	config := rig.Config{
+		"memory": "16MiB", "checkpoint.interval": "3s", "time.zone": readers.Zone,
+		"output.format": format, "output.compression": compression,
+	}
+	if format == "parquet" {
+		config["output.schema"] = []string{"id bigint", "ts timestamp", "name string = text"}
+	}
+	name := format + "-" + compression
+	job := sharedJob(t, rig.Options{Dir: path.Join(formatsDir, name), Partitions: 2, Config: config})
+	return &landing{Job: job, name: name, format: format, suffix: suffix}
+}
+
+// send produces events of 23:00 UTC, which is the next day in readers.Zone. Their text does not compress away.
+func (l *landing) send(count, words int) {
+	records := make([]*kgo.Record, count)
+	for i := range records {
+		event := l.NextEvent()
+		event.Time = hour(23).Add(time.Duration(event.ID) * time.Microsecond)
+		text := []string{"北京"}
+		for range words {
+			text = append(text, rand.Text())
+		}
+		event.Text = strings.Join(text, " ")
+		records[i] = l.Record(event)
+		if l.format == "text" {
+			l.want = append(l.want, fmt.Sprintf(`{"digest":"%x"}`, md5.Sum(records[i].Value)))
+		} else {
+			l.wantRow(event.ID, event.Text, event.Time)
+		}
+	}
+	l.Send(records...)
+}
+
+func (l *landing) wantRow(id int64, name string, at time.Time) {
+	clock := at.Add(shanghaiOffset).Format("2006-01-02 15:04:05.000000")
+	l.want = append(l.want, fmt.Sprintf(`{"id":%d,"digest":"%x","clock":%q}`, id, md5.Sum([]byte(name)), clock))
+}
+
+// freezePastCheckpoint leaves the instance frozen at a moment when HDFS holds more of its part than is committed.
+func (l *landing) freezePastCheckpoint() {
+	ends := l.Ends()
+	l.Await(l.name+" to write past its checkpoint", func() error {
+		l.instance.Freeze()
+		state, err := l.State()
+		if err == nil {
+			err = l.readUncommittedByte(state)
+		}
+		if err == nil {
+			return nil
+		}
+		l.instance.Thaw()
+		if len(state.Subtasks) > 0 && state.Subtasks[0] != nil && state.Lag(ends) == 0 {
+			l.send(400, 1000) // 11 MB: past half of its memory, even Parquet writes between checkpoints
+			ends = l.Ends()
+		}
+		return err
+	})
+}
+
+func (l *landing) readUncommittedByte(state rig.State) error {
+	subtask := state.Subtasks[0]
+	if len(subtask.Staged) != 1 {
+		return errors.New("there is not one part in progress")
+	}
+	part := subtask.Staged[0]
+	return l.Look(func(files hdfsio.FS) error {
+		file, err := files.Open(path.Join(subtask.Dir, part.Staged))
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = file.ReadAt(make([]byte, 1), part.Length)
+		return err
+	})
+}
+
+// landExample kills the job that rolls at each checkpoint, between two files of one hour.
+func landExample(t *testing.T) *landing {
+	t.Helper()
+	const name = "parquet-per-checkpoint"
+	l := &landing{Job: sharedJob(t, rig.Options{Dir: path.Join(formatsDir, name), Partitions: 1}), name: name, format: "parquet"}
+	flags := []string{
+		"-c", "../../examples/" + name + ".toml", "--set", "kafka.brokers=" + l.Kafka.Brokers[0], "--set", "kafka.topics=" + l.Topic,
+		"--set", "output.path=" + l.HDFS.URL + l.Dir, "--set", "checkpoint.interval=500ms",
+	}
+	var files []string
+	sell := func(localHour, count int) {
+		id := l.NextEvent().ID
+		sale := fmt.Appendf(nil, `{"id":%d,"name":"alice","amount":19.90,"ts":"2024-03-01 %02d:00:00"}`, id, localHour)
+		l.Send(&kgo.Record{Topic: l.Topic, Value: sale})
+		l.wantRow(id, "alice", hour(localHour).Add(-shanghaiOffset))
+		files = append(files, fmt.Sprintf("2024-03-01/%02d/part-0-%d.gz.parquet", localHour, count))
+		awaitFile(l.Job, files[len(files)-1])
+	}
+
+	first := l.Start(flags...)
+	sell(9, 0)
+	sell(9, 1)
+	sell(10, 0)
+	first.Kill()
+	second := l.Start(flags...)
+	sell(9, 2)
+	sell(10, 1)
+	sell(11, 0)
+	second.Terminate()
+	wantSame(t, name, l.NoteFinished(), files)
+	return l
+}
+
+func readWithSpark(t *testing.T, landings []*landing) {
+	t.Helper()
+	const clock = "date_format(ts, 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
+	for i, rows := range readers.Spark(t, sources(landings, sharedHDFS(t).URL+formatsDir, clock)...) {
+		wantSame(t, landings[i].name+" in Spark", rows, landings[i].want)
+	}
+}
+
+func readWithDuckDB(t *testing.T, landings []*landing) {
+	t.Helper()
+	local := filepath.Join(t.TempDir(), "copy")
+	_, err := sharedHDFS(t).DFS("-get", formatsDir, local)
+	must(t, err)
+	const clock = "strftime(ts AT TIME ZONE 'UTC', '%Y-%m-%d %H:%M:%S.%f')" // to DuckDB, INT96 has no zone
+	for i, rows := range readers.DuckDB(t, sources(landings, local, clock)...) {
+		wantSame(t, landings[i].name+" in DuckDB", rows, landings[i].want)
+	}
+}
+
+// sources ask for each row in the shape of landing.want. The clock is SQL that shows ts in the session's zone.
+func sources(landings []*landing, root, clock string) []readers.Source {
+	queries := map[string]string{
+		"text":    "SELECT md5(line) AS digest FROM t",
+		"parquet": "SELECT id, md5(name) AS digest, " + clock + " AS clock FROM t",
+	}
+	var all []readers.Source
+	for _, l := range landings {
+		all = append(all, readers.Source{Format: l.format, Path: root + "/" + l.name, Query: queries[l.format]})
+	}
+	return all
+}

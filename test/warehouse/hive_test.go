@@ -1,0 +1,193 @@
+//go:build cluster
+
+package warehouse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/apache/thrift/lib/go/thrift"
+	hms "github.com/beltran/gohive/hive_metastore"
+
+	"bucketsink/internal/fault"
+	"bucketsink/test/lab"
+	"bucketsink/test/rig"
+)
+
+const rowsAnHour = 400
+
+// hiveLab is a metastore, and a Spark session on it.
+type hiveLab struct {
+	metastore *lab.Hive
+	spark     *lab.Spark
+}
+
+func TestClusterHive(t *testing.T) {
+	t.Parallel()
+	h := hiveLab{metastore: lab.StartHive(t, lab.HiveOptions{HDFS: sharedHDFS(t)})}
+	h.spark = lab.StartSpark(t, h.metastore)
+	t.Run("from ddl to the rows of a marked hour", h.testWholePath)
+	t.Run("a table that disagrees is refused", h.testDisagreement)
+	t.Run("each topic of a pattern has its table", h.testTablePerTopic)
+	t.Run("the metastore is down across a restart", h.testOutage)
+}
+
+// newJob has `ddl` make a Parquet table, and returns a job that takes its columns from there.
+func (h hiveLab) newJob(t *testing.T, table string, parallelism int) *rig.Job {
+	t.Helper()
+	job := sharedJob(t, rig.Options{Config: rig.Config{
+		"parallelism": parallelism, "output.format": "parquet", "done.marker": marker, "done.idle": "1h",
+		"hive.metastore": h.metastore.URL, "hive.table": table,
+	}})
+	schema := rig.Config{"output.schema": []string{"id bigint", "ts timestamp", "text string"}}
+	h.wantRows(t, launchWith(job, schema, "ddl").Expect(0))
+	return job
+}
+
+func (h hiveLab) wantRows(t *testing.T, statement string, want ...string) {
+	t.Helper()
+	rows, err := h.spark.SQL(statement)
+	must(t, err)
+	wantSame(t, statement, rows, want)
+}
+
+// sendHour completes the hours before it.
+func sendHour(job *rig.Job, number int) {
+	sendAt(job, hour(number).Add(30*time.Minute), "北京", rowsAnHour)
+}
+
+func wantNoMarker(t *testing.T, job *rig.Job, bucket string) {
+	t.Helper()
+	if err := stat(job, path.Join(bucket, marker)); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("%s has its marker too early (%v)", bucket, err)
+	}
+}
+
+func (h hiveLab) testWholePath(t *testing.T) {
+	job := h.newJob(t, "events", 2)
+	first, second := job.Start(), job.Start()
+	sendHour(job, 8)
+	job.Await("each instance to commit for one subtask", func() error {
+		sendAt(job, hour(8), "", int(job.Partitions))
+		state, err := job.State()
+		if err == nil && (len(state.HeldBy(first)) != 1 || len(state.HeldBy(second)) != 1) {
+			return fmt.Errorf("the state is %s", state)
+		}
+		return err
+	})
+	sendHour(job, 9)
+	job.AwaitCommitted()
+	wantNoMarker(t, job, bucketOf(9))
+
+	sendHour(job, 10)
+	awaitFile(job, path.Join(bucketOf(9), marker))
+	h.wantRows(t, "SELECT count(*), count(DISTINCT id), count(DISTINCT input), string(min(ts)), min(text), count(_extra) "+
+		"FROM (SELECT *, input_file_name() AS input FROM events WHERE dt = '2024-03-01' AND hr = '09')",
+		fmt.Sprintf(`[%d,%[1]d,2,"2024-03-01 09:30:00","北京",0]`, rowsAnHour))
+
+	job.AwaitCommitted()
+	first.Terminate()
+	second.Terminate()
+	wantNoMarker(t, job, bucketOf(10))
+	wantSame(t, "partitions", partitionsOf(t, h.metastore, "events"), []string{bucketOf(8), bucketOf(9), bucketOf(10)})
+}
+
+func (h hiveLab) testDisagreement(t *testing.T) {
+	job := h.newJob(t, "hourly", 1)
+	job.Produce(10)
+	for phrase, changes := range map[string]rig.Config{
+		"is partitioned by (dt, hr), but output.bucket gives (day)": {"output.bucket": "day={time:yyyy-MM-dd}"},
+		"is stored as parquet, but the job writes text":             {"output.format": "text"},
+		"is bigint, but the job writes string":                      {"output.schema": "id string"},
+	} {
+		wantPhrases(t, launchWith(job, changes, "run").Expect(int(fault.CodeConfig)), "hive.table", phrase)
+	}
+	wantSame(t, "files", job.NoteFinished(), nil)
+}
+
+func (h hiveLab) testTablePerTopic(t *testing.T) {
+	job := sharedJob(t, rig.Options{Topic: "shop.orders-v1", Config: rig.Config{
+		"kafka.topics": nil, "kafka.topic_pattern": `shop\..*|__.*`, "roll.on_checkpoint": true,
+		"output.bucket": "{topic}/dt={time:yyyy-MM-dd}", "hive.metastore": h.metastore.URL, "hive.table": "{topic}",
+	}})
+	for _, topic := range []string{job.Topic, "shop.refunds"} {
+		h.wantRows(t, job.Launch("ddl", "--topic", topic).Expect(0))
+	}
+	instance := job.Start()
+	job.Produce(100)
+	job.AwaitCommitted() // so Kafka has made __consumer_offsets, which the pattern matches
+
+	began := time.Now()
+	sharedJob(t, rig.Options{Topic: "workshop.tools"}).Produce(10)
+	sharedJob(t, rig.Options{Topic: "shop.refunds", Partitions: 1}).Produce(1)
+	awaitFile(job, "shop.refunds/dt=2024-03-01/part-0-0")
+	t.Logf("measured: a new topic's first file after %s", time.Since(began).Round(time.Second))
+	instance.Terminate()
+
+	h.wantRows(t, "SELECT dt, count(*) FROM shop_orders_v1 GROUP BY dt", `["2024-03-01",100]`)
+	h.wantRows(t, "SELECT dt, count(*) FROM shop_refunds GROUP BY dt", `["2024-03-01",1]`)
+	state, err := job.State()
+	must(t, err)
+	for partition := range state.Subtasks[0].Partitions {
+		if !strings.HasPrefix(partition.Topic, "shop.") {
+			t.Errorf("the job reads %s", partition)
+		}
+	}
+}
+
+func (h hiveLab) testOutage(t *testing.T) {
+	job := h.newJob(t, "patient", 1)
+	before := job.Start()
+	sendHour(job, 9)
+	job.AwaitCommitted()
+	h.metastore.Kill()
+	sendHour(job, 10)
+	awaitFile(job, bucketOf(9)+"/part-0-0.snappy.parquet")
+	job.AwaitCommitted()
+	before.Terminate()
+
+	after := job.Start() // it has only the columns that the first run remembered
+	sendHour(job, 11)
+	sendHour(job, 12)
+	awaitFile(job, bucketOf(11)+"/part-0-0.snappy.parquet")
+	job.AwaitCommitted()
+	after.AwaitLine("failing, will retry")
+	for number := 9; number <= 11; number++ {
+		wantNoMarker(t, job, bucketOf(number))
+	}
+
+	must(t, h.metastore.Start())
+	for number := 9; number <= 11; number++ {
+		awaitFile(job, path.Join(bucketOf(number), marker))
+	}
+	after.Terminate()
+	var want []string
+	for number := 9; number <= 12; number++ {
+		want = append(want, fmt.Sprintf(`["%02d",%d,%[2]d,"北京"]`, number, rowsAnHour))
+	}
+	h.wantRows(t, "SELECT hr, count(*), count(DISTINCT id), min(text) FROM patient GROUP BY hr", want...)
+}
+
+// callMetastore talks to one that has no Kerberos, through Hive's generated client.
+func callMetastore(t *testing.T, metastore *lab.Hive, call func(context.Context, *hms.ThriftHiveMetastoreClient) error) {
+	t.Helper()
+	socket := thrift.NewTSocketConf(metastore.Addr, &thrift.TConfiguration{SocketTimeout: 2 * time.Minute})
+	must(t, socket.Open())
+	defer socket.Close()
+	must(t, call(t.Context(), hms.NewThriftHiveMetastoreClientFactory(socket, thrift.NewTBinaryProtocolFactoryConf(nil))))
+}
+
+func partitionsOf(t *testing.T, metastore *lab.Hive, table string) (names []string) {
+	t.Helper()
+	callMetastore(t, metastore, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) (err error) {
+		names, err = api.GetPartitionNames(ctx, "default", table, -1)
+		return err
+	})
+	return names
+}

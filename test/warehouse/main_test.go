@@ -1,0 +1,129 @@
+//go:build cluster
+
+// Package warehouse tests the built binary with what surrounds a landing: readers, Hive and security.
+package warehouse
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"bucketsink/hdfsio"
+	"bucketsink/test/lab"
+	"bucketsink/test/rig"
+)
+
+const marker = "_SUCCESS"
+
+// shared holds the servers of the tests that harm none. Each starts when it is first asked for.
+var shared struct {
+	kafka func() (*lab.Kafka, error)
+	hdfs  func() (*lab.HDFS, error)
+}
+
+func TestMain(m *testing.M) {
+	if err := runTests(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func runTests(m *testing.M) error {
+	servers, err := lab.New()
+	if err != nil {
+		return err
+	}
+	// On the plain listener all is allowed. Whoever logs in needs ACLs.
+	kafka := lab.KafkaOptions{Secure: true, Properties: lab.Properties{
+		"authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+		"super.users":           "User:ANONYMOUS",
+	}}
+	shared.kafka = sync.OnceValues(func() (*lab.Kafka, error) { return servers.StartKafka(kafka) })
+	shared.hdfs = sync.OnceValues(func() (*lab.HDFS, error) { return servers.StartHDFS(lab.HDFSOptions{}) })
+	m.Run()
+	return servers.Close()
+}
+
+func sharedJob(tb testing.TB, opts rig.Options) *rig.Job {
+	tb.Helper()
+	kafka, err := shared.kafka()
+	must(tb, err)
+	return rig.NewJob(tb, kafka, sharedHDFS(tb), opts)
+}
+
+func sharedHDFS(tb testing.TB) *lab.HDFS {
+	tb.Helper()
+	hdfs, err := shared.hdfs()
+	must(tb, err)
+	return hdfs
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// hour counts from midnight UTC on the day of the rig's events.
+func hour(number int) time.Time { return time.Date(2024, time.March, 1, number, 0, 0, 0, time.UTC) }
+
+// bucketOf is where the rig's settings put the events of an hour.
+func bucketOf(number int) string { return rig.Event{Time: hour(number)}.Bucket() }
+
+// sendAt sends events that all have the same time and text.
+func sendAt(job *rig.Job, at time.Time, text string, count int) {
+	records := make([]*kgo.Record, count)
+	for i := range records {
+		records[i] = job.Record(rig.Event{ID: job.NextEvent().ID, Time: at, Text: text})
+	}
+	job.Send(records...)
+}
+
+func stat(job *rig.Job, file string) error {
+	return job.Look(func(files hdfsio.FS) error {
+		_, err := files.Stat(file)
+		return err
+	})
+}
+
+func awaitFile(job *rig.Job, file string) {
+	job.Await(file, func() error { return stat(job, file) })
+}
+
+// launchWith starts a command line with some of the job's settings changed.
+func launchWith(job *rig.Job, changes rig.Config, args ...string) *rig.Instance {
+	usual := job.Config
+	defer func() { job.Config = usual }()
+	job.Config = usual.With(changes)
+	return job.Launch(args...)
+}
+
+func wantPhrases(t *testing.T, text string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(text, phrase) {
+			t.Errorf("%q is missing from:\n%s", phrase, text)
+		}
+	}
+}
+
+// wantSame compares two lists in any order, and shows the first difference.
+func wantSame(tb testing.TB, what string, got, want []string) {
+	tb.Helper()
+	got, want = slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	if same < max(len(got), len(want)) {
+		tb.Errorf("%s: got %d, want %d; after %d equal ones\n got %q\nwant %q", what, len(got), len(want), same,
+			got[same:min(same+3, len(got))], want[same:min(same+3, len(want))])
+	}
+}
