@@ -17,8 +17,7 @@ import (
 
 func markers(idle time.Duration) func(*instance) {
 	return func(in *instance) {
-		in.Done = done.Options{Marker: "_SUCCESS", Delay: time.Minute, Idle: idle}
-		in.Announce.Marker = in.Done.Marker
+		in.Announce.Done = done.Options{Marker: "_SUCCESS", Delay: time.Minute, Idle: idle}
 	}
 }
 
@@ -106,15 +105,15 @@ type catalog struct {
 	partitions sync.Map
 }
 
-func (c *catalog) AddPartitions(ctx context.Context, table string, dirs []string) error {
+func (c *catalog) AddPartitions(ctx context.Context, table string, dirs []string) ([]string, error) {
 	if c.hanging.Load() {
 		<-ctx.Done()
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
 	for _, dir := range dirs {
 		c.partitions.Store(table+" "+dir, true)
 	}
-	return nil
+	return dirs, nil
 }
 
 func (c *catalog) has(hour string) bool {
@@ -156,7 +155,7 @@ func TestAMetastoreThatHangsStopsNoLandingAndNoPartitionIsForgotten(t *testing.T
 func TestAPartitionCanWaitUntilItsBucketIsDone(t *testing.T) {
 	s, metastore := newSite(t, 1), &catalog{}
 	s.send(0, 9, 10)
-	s.start(once, s.withHive(metastore, true), func(in *instance) { in.Done.Idle = time.Hour }).expect(0)
+	s.start(once, s.withHive(metastore, true), func(in *instance) { in.Announce.Done.Idle = time.Hour }).expect(0)
 	if !metastore.has("09") || metastore.has("10") {
 		t.Error("want hour 9 registered, and hour 10 not yet")
 	}

@@ -38,7 +38,7 @@ type announcing struct {
 
 func (s *subtask) spawnAnnouncer(ctx actor.Context, files hdfsio.FS, store *commit.Store) {
 	s.announcer = ctx.SpawnPrefix(props(&announcer{
-		Announcer: announce.Announcer{Options: s.job.Announce, Files: files, Store: store, Layout: s.assigned.Layout},
+		Announcer: announce.Announcer{Options: s.job.Announce, Files: files, Store: store, Layout: s.assigned.Layout, Partitions: s.job.Kafka.Partitions},
 		life:      s.life,
 	}), "announcer")
 }

@@ -1,14 +1,19 @@
 package actors
 
 import (
+	"log/slog"
 	"maps"
 	"strings"
 	"testing"
+	"time"
 
 	"bucketsink/internal/commit"
 	"bucketsink/internal/coordinate"
+	"bucketsink/internal/done"
 	"bucketsink/internal/fault"
 	"bucketsink/internal/kafka"
+	"bucketsink/internal/metrics"
+	"bucketsink/internal/record"
 	"bucketsink/test/await"
 )
 
@@ -45,7 +50,6 @@ func TestSubtasksSpreadOverInstancesAndFailOver(t *testing.T) {
 	second.signal()
 	standby.stop()
 	second.expect(0)
-	s.start(once, parallelism(2)).expect(0)
 	s.wantOnce()
 }
 
@@ -161,6 +165,66 @@ func TestInstancesThatStartTogetherShareOneJob(t *testing.T) {
 	for _, in := range instances {
 		in.stop()
 	}
+	s.wantOnce()
+}
+
+func TestInstancesThatStopTogetherFinishEveryFile(t *testing.T) {
+	s := newSite(t, 3)
+	closing := newGate()
+	first := s.start(parallelism(3))
+	first.awaitSubtasks(0, 1, 2)
+	second := s.start(parallelism(3), intercept(onPart("close"), closing.hold))
+	second.awaitSubtasks(1)
+	third := s.start(parallelism(3), intercept(onPart("close"), closing.hold))
+	third.awaitSubtasks(2)
+	first.awaitSubtasks(0)
+	s.sendToAll(3)
+	s.awaitCommitted()
+
+	second.signal()
+	third.signal()
+	first.stop()
+	await.Until(t, "the ranks have shifted", func() bool { return second.Board.Seat().Instances == 2 && third.Board.Seat().Instances == 2 })
+	closing.open()
+	second.expect(0)
+	third.expect(0)
+	s.wantOnce()
+}
+
+func TestAnOwnerThatWasFencedDoesNotMissWhatItsSuccessorLanded(t *testing.T) {
+	s := newSite(t, 1)
+	s.sendPadded(120, 50<<10)
+	frozen := newGate()
+	// Its writes seem to go through, as they do until a stream's lease is revoked.
+	writing := intercept(onPart("write"), func(c call) error { c.do = func() error { return nil }; return frozen.hold(c) })
+	sleeper := s.start(smallMemory, writing, func(in *instance) { in.CheckpointInterval = time.Hour })
+	sleeper.awaitStall()
+
+	layout, _, err := s.snapshots()
+	s.must(err)
+	successor, err := commit.NewStore(s.disk).TakeOver(t.Context(), layout, 0, "successor", time.Now())
+	s.must(err)
+	s.must(successor.Advance(&record.Batch{Partition: partition(0), Position: record.Position{Next: 120}}, "", done.Clock{}))
+	successor.Begin(time.Time{})
+	s.must(successor.Commit(time.Now()))
+	s.kafka.DeleteRecords(partition(0), 120)
+
+	frozen.open()
+	await.Until(t, "it has taken over again", func() bool { return sleeper.Board.Restarts.Load() > 0 && len(sleeper.landing()) == 1 })
+	sleeper.stop()
+}
+
+func TestAnOutputMayLeaveAGroupThatSomethingElseNowUses(t *testing.T) {
+	s := newSite(t, 1)
+	s.send(0, 9)
+	s.start(once).expect(0)
+	joined := make(chan kafka.Rank, 8)
+	client := kafka.NewClient(kafka.Options{Brokers: s.kafka.Brokers()}, metrics.NewHealth(slog.New(slog.DiscardHandler)))
+	defer client.Close()
+	defer client.Join(kafka.JoinOptions{Group: "group", Job: "another", OnRank: func(rank kafka.Rank) { joined <- rank }}).Leave()
+	<-joined
+	s.send(0, 9)
+	s.start(once, func(in *instance) { in.Group = "own" }).expect(0)
 	s.wantOnce()
 }
 

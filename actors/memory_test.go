@@ -1,7 +1,9 @@
 package actors
 
 import (
+	"encoding/hex"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -14,9 +16,13 @@ import (
 	"bucketsink/test/await"
 )
 
+// sendPadded sends events that do not compress, so that no one fetch brings them all.
 func (s *site) sendPadded(count, padding int) {
+	noise := make([]byte, padding/2)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // it cannot fail
+	pad := hex.EncodeToString(noise)
 	for range count {
-		s.sendValues(0, fmt.Sprintf(`{"id":%d,"ts":"2024-03-01 09:00:00","pad":%q}`, len(s.sent), strings.Repeat("x", padding)))
+		s.sendValues(0, fmt.Sprintf(`{"id":%d,"ts":"2024-03-01 09:00:00","pad":"%s"}`, len(s.sent), pad))
 	}
 }
 
@@ -53,14 +59,14 @@ func TestWhatWasReadIsLandedBeforeExpiredOffsetsStopTheJob(t *testing.T) {
 	stalled := newGate()
 	in := s.start(smallMemory, intercept(onPart("write"), stalled.hold))
 	await.Until(t, "the bucket is stalled", stalled.isHolding)
-	s.sendPadded(400, 50<<10)
+	s.sendPadded(120, 50<<10)
 	in.awaitStall()
-	s.kafka.DeleteRecords(partition(0), 500)
+	s.kafka.DeleteRecords(partition(0), 220)
 	stalled.open()
 
 	err := in.wait()
 	landed := int(in.Board.Committed().Records)
-	if landed < 100 || fault.ExitCode(err) != fault.CodeStopped || !strings.Contains(err.Error(), fmt.Sprintf("offsets %d to 499", landed)) {
+	if landed < 100 || fault.ExitCode(err) != fault.CodeStopped || !strings.Contains(err.Error(), fmt.Sprintf("offsets %d to 219", landed)) {
 		t.Fatalf("landed %d records and ended with %v", landed, err)
 	}
 	s.sent = s.sent[:landed]

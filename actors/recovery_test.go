@@ -165,6 +165,17 @@ func TestOnceGivesUpOnFailuresThatRepeatItsWork(t *testing.T) {
 	}
 }
 
+func TestOnceGivesUpWhenKafkaDiesWhileAPartIsOpen(t *testing.T) {
+	s := newSite(t, 1)
+	s.sendPadded(120, 50<<10)
+	stalled := newGate()
+	in := s.start(impatient, smallMemory, intercept(onPart("write"), stalled.hold))
+	await.Until(t, "a part is open", stalled.isHolding)
+	s.kafka.Fake.Close()
+	stalled.open()
+	in.expect(fault.CodeFailed, "no progress")
+}
+
 func TestTheWatchdogDoesNotCountTheWaitForHDFSToCloseAPart(t *testing.T) {
 	var dog watchdog
 	cutting, cut := newGate(), make(chan error)

@@ -18,7 +18,6 @@ import (
 	"bucketsink/hdfsio"
 	"bucketsink/internal/announce"
 	"bucketsink/internal/coordinate"
-	"bucketsink/internal/done"
 	"bucketsink/internal/format"
 	"bucketsink/internal/kafka"
 	"bucketsink/internal/metrics"
@@ -43,7 +42,6 @@ type Job struct {
 	RollCheckInterval      time.Duration
 	CheckpointInterval     time.Duration
 
-	Done     done.Options
 	Announce announce.Options
 
 	Memory          int

@@ -60,6 +60,8 @@ func (s *subtask) Receive(ctx actor.Context) {
 		s.notePartitions(message.All)
 	case messages.Fetched:
 		s.waiting = append(s.waiting, message.Batch)
+	case messages.ReadFailed:
+		s.stopReading(ctx, message.Err)
 	case messages.RouteTick:
 		s.routeBlocked = false
 	case messages.Wrote:
@@ -104,6 +106,7 @@ func (s *subtask) start(ctx actor.Context) {
 	}
 	s.log.Log(s.life, level, "took over", "epoch", s.ledger.Owner().Epoch(), "took", time.Since(began).Round(time.Millisecond))
 	s.lateThrough = s.ledger.Saved().DoneThrough
+	ctx.Request(ctx.Parent(), messages.TookOver{})
 	s.prepareBuckets(files)
 	s.spawnAnnouncer(ctx, files, store)
 	s.startReading(ctx)
@@ -131,19 +134,21 @@ func (s *subtask) prepareBuckets(files hdfsio.FS) {
 }
 
 func (s *subtask) startReading(ctx actor.Context) {
-	from := map[record.Partition]record.Position{}
+	from, followed := map[record.Partition]record.Position{}, map[string]bool{}
 	for partition, progress := range s.ledger.Saved().Partitions {
-		from[partition] = progress.Position
+		from[partition], followed[partition.Topic] = progress.Position, true
 	}
-	root, supervisor, send := ctx.ActorSystem().Root, ctx.Parent(), mailbox(ctx)
+	for partition := range s.assigned.Layout.Start {
+		followed[partition.Topic] = true
+	}
+	send := mailbox(ctx)
 	s.router = s.job.Routing.NewRouter(s.log)
 	s.reader = s.job.Kafka.Read(kafka.ReadOptions{
 		Mine: func(partition record.Partition) bool { return s.assigned.Layout.SubtaskOf(partition) == s.number },
-		From: from, Until: s.assigned.Until, SkipMissing: s.job.SkipMissing, Credit: s.buckets.credit(),
+		From: from, Followed: followed, Until: s.assigned.Until, SkipMissing: s.job.SkipMissing, Credit: s.buckets.credit(),
 		OnPartitions: func(all []record.Partition) { send(messages.Partitions{All: all}) },
 		OnBatch:      func(batch *record.Batch) { send(messages.Fetched{Batch: batch}) },
-		// An orderly shutdown: what was read before the fault may be gone from Kafka, so it must be landed.
-		OnFatal: func(err error) { root.Send(supervisor, messages.Shutdown{Cause: err}) },
+		OnFatal:      func(err error) { send(messages.ReadFailed{Err: err}) },
 	})
 }
 

@@ -19,8 +19,9 @@ const trialInterval = 2 * time.Second
 type checkpointing struct {
 	round        *round // nil between checkpoints
 	checkpointed time.Time
-	finishing    bool // it routes no more, and its next checkpoint is the last
-	landed       bool // that one has ended
+	finishing    bool  // it routes no more, and its next checkpoint is the last
+	landed       bool  // that one has ended
+	readFault    error // why it is finishing, if nobody told it to
 }
 
 type round struct {
@@ -49,13 +50,14 @@ func (s *subtask) beginCheckpoint(ctx actor.Context) {
 }
 
 func (s *subtask) takeReport(ctx actor.Context, report messages.Report) {
-	if len(report.Parts) > 0 {
-		s.progressed()
-	}
 	s.buckets.reported(report)
 	s.ledger.Report(report.Parts)
-	if slices.ContainsFunc(report.Parts, func(part commit.Part) bool { return part.Pending }) {
+	publishes := slices.ContainsFunc(report.Parts, func(part commit.Part) bool { return part.Pending })
+	if publishes {
 		s.round.publishing = append(s.round.publishing, report.Dir)
+	}
+	if publishes || s.round.tally != (metrics.Tally{}) { // a part that merely stays open is no progress
+		s.progressed()
 	}
 	if s.round.awaited--; s.round.awaited == 0 {
 		s.commit(ctx)
@@ -98,6 +100,9 @@ func (s *subtask) endCheckpoint(ctx actor.Context) {
 	switch {
 	case ended.final:
 		s.landed = true
+		if s.readFault != nil {
+			ctx.Send(ctx.Parent(), messages.Shutdown{Cause: s.readFault})
+		}
 		ctx.Request(ctx.Parent(), messages.Landed{})
 	case s.finishing:
 		s.beginCheckpoint(ctx)
@@ -134,6 +139,16 @@ func (s *subtask) countCheckpoint(took time.Duration) {
 
 func (s *subtask) copyOffsets() {
 	s.job.CopyOffsets(s.assigned.Member, s.assigned.Layout.Job, s.ledger.Saved(), s.partitions)
+}
+
+// stopReading lands what was read before the fault, since Kafka may no longer have that either.
+// The fault counts only once that commit has shown that the subtask is still ours: an owner that
+// was frozen finds offsets gone that its successor landed long ago.
+func (s *subtask) stopReading(ctx actor.Context, fault error) {
+	if !s.finishing {
+		s.readFault = fault
+		s.finish(ctx)
+	}
 }
 
 // finish routes what has already been fetched, and then takes the last checkpoint.

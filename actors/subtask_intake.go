@@ -144,7 +144,7 @@ func (s *subtask) doneThrough(now time.Time) time.Time {
 	for i, partition := range s.partitions {
 		clocks[i] = s.ledger.Progress(partition).Clock
 	}
-	return s.job.Done.Through(clocks, now)
+	return s.job.Announce.Done.Through(clocks, now)
 }
 
 func (s *subtask) routeTrouble() string { return subtaskTrouble(s.number) + ", reading records" }

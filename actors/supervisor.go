@@ -51,10 +51,12 @@ type stage int
 
 const (
 	due stage = iota // to be spawned at the next Assigned
+	takingOver
 	running
 	landed     // has published all that it will read
 	concluding // was sent Conclude
 	concluded
+	leaving   // has moved away, and was sent Finish
 	failed    // is stopping, or backing off
 	dismissed // is stopping, and will not be respawned
 )
@@ -85,8 +87,10 @@ func (s *supervisor) Receive(ctx actor.Context) {
 		s.askToRespawn(ctx, message.Subtask)
 	case messages.Shutdown:
 		s.shutDown(ctx, message.Cause)
+	case messages.TookOver:
+		s.advance(ctx.Sender(), takingOver, running)
 	case messages.Landed:
-		s.advance(ctx.Sender(), running, landed)
+		s.noteLanded(ctx, ctx.Sender())
 	case messages.Concluded:
 		s.advance(ctx.Sender(), concluding, concluded)
 	case messages.ShutdownOverdue:
@@ -104,12 +108,12 @@ func (s *supervisor) start(ctx actor.Context) {
 	}
 }
 
-// reconcile stops the subtasks that have moved away and spawns those that are due. It leaves the rest alone.
+// reconcile lets go of the subtasks that have moved away and spawns those that are due. It leaves the rest alone.
 func (s *supervisor) reconcile(ctx actor.Context, assigned messages.Assigned) {
 	s.assigned = assigned
 	for _, c := range s.children {
 		if !slices.Contains(assigned.Subtasks, c.number) || c.layout != assigned.Layout.Number {
-			s.dismiss(ctx, c)
+			s.letGo(ctx, c)
 		}
 	}
 	for _, number := range assigned.Subtasks {
@@ -136,10 +140,29 @@ func (s *supervisor) spawn(ctx actor.Context, c *child) {
 	}
 	// A name that was used before would receive its former owner's messages.
 	c.pid = ctx.SpawnPrefix(props(subtask), fmt.Sprintf("subtask-%d", c.number))
-	c.kill, c.spawned, c.stage = kill, time.Now(), running
+	c.kill, c.spawned, c.stage = kill, time.Now(), takingOver
 	if s.shuttingDown {
 		ctx.Send(c.pid, messages.Finish{})
 	}
+}
+
+// letGo has a subtask that has moved away try to finish its files. Its next owner will most likely
+// fence it first, but may never come: it could be shutting down too.
+func (s *supervisor) letGo(ctx actor.Context, c *child) {
+	switch {
+	case c.stage == running:
+		c.stage = leaving
+		ctx.Send(c.pid, messages.Finish{})
+	case c.stage != leaving:
+		s.dismiss(ctx, c)
+	}
+}
+
+func (s *supervisor) noteLanded(ctx actor.Context, pid *actor.PID) {
+	if c := s.childAt(pid); c != nil && c.stage == leaving {
+		s.dismiss(ctx, c)
+	}
+	s.advance(pid, running, landed)
 }
 
 // dismiss stops a subtask where it stands. Its next owner takes over from the checkpoint.
@@ -169,6 +192,8 @@ func (s *supervisor) HandleFailure(_ *actor.ActorSystem, family actor.Supervisor
 	case pid.Equal(s.coordinator):
 		s.end(ctx, err)
 	case c == nil || c.stage >= failed:
+	case c.stage == leaving:
+		s.dismiss(ctx, c)
 	case fault.IsFatal(err):
 		s.dismiss(ctx, c)
 		s.shutDown(ctx, err)

@@ -19,6 +19,9 @@ type Partitions struct{ All []record.Partition }
 // the batch holds some of the reader's credit.
 type Fetched struct{ Batch *record.Batch }
 
+// ReadFailed is a reader's last word, behind its last Fetched: records are gone, or cannot be read.
+type ReadFailed struct{ Err error }
+
 // RouteTick is a subtask's timer for routing again after an outage of the registry or the metastore.
 type RouteTick struct{}
 
@@ -31,7 +34,8 @@ type CheckpointTick struct{}
 // ShowTick is a subtask's timer for putting its state on the board.
 type ShowTick struct{}
 
-// Finish tells a subtask to stop reading, and to close and publish every part. The supervisor sends it.
+// Finish tells a subtask to stop reading, and to close and publish every part.
+// The supervisor sends it at a shutdown, and when the subtask has moved to another instance.
 type Finish struct{}
 
 // Conclude tells a subtask that all of the instance's subtasks have landed,

@@ -34,6 +34,9 @@ type Assigned struct {
 // BackedOff is the supervisor's timer for a subtask that failed and is gone: it may now be respawned.
 type BackedOff struct{ Subtask int }
 
+// TookOver tells the supervisor that a subtask has fenced its former owner, and is about to read.
+type TookOver struct{}
+
 // Landed tells the supervisor that a subtask has published all that it read, and will read no more.
 type Landed struct{}
 

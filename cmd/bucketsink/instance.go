@@ -103,7 +103,7 @@ func (in *instance) coordination() *coordinate.Job {
 func (in *instance) job(once *actors.Once) *actors.Job {
 	c := in.config
 	host, _ := os.Hostname() // only for people
-	announcing := announce.Options{Marker: c.Done.Marker, WhenDone: c.Hive.WhenDone}
+	announcing := announce.Options{Done: c.Done, WhenDone: c.Hive.WhenDone}
 	if in.warehouse.HasMetastore() {
 		announcing.Catalog = in.warehouse
 	}
@@ -112,7 +112,7 @@ func (in *instance) job(once *actors.Once) *actors.Job {
 		SkipMissing: c.SkipMissing, Routing: in.routing,
 		Format: c.Format, PartPrefix: c.PartPrefix, PartSuffix: c.PartSuffix,
 		Roll: c.Roll, RollCheckInterval: c.RollCheckInterval, CheckpointInterval: c.CheckpointInterval,
-		Done: c.Done, Announce: announcing,
-		Memory: int(c.Memory), MaxOpenFiles: c.MaxOpenFiles, ShutdownTimeout: c.ShutdownTimeout, MaxBackoff: maxBackoff, Once: once,
+		Announce: announcing,
+		Memory:   int(c.Memory), MaxOpenFiles: c.MaxOpenFiles, ShutdownTimeout: c.ShutdownTimeout, MaxBackoff: maxBackoff, Once: once,
 	}
 }

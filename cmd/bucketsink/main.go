@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +22,10 @@ func main() {
 	go func() {
 		<-signals
 		stop()
-		<-signals
+		// timeout(1) signals the process and then its group. That is one signal, not two.
+		for first := time.Now(); time.Since(first) < 50*time.Millisecond; {
+			<-signals
+		}
 		fmt.Fprintln(os.Stderr, "error: stopped at once by a second signal\n  nothing is lost: the next run finishes the files")
 		os.Exit(int(fault.CodeFailed))
 	}()

@@ -150,7 +150,7 @@ func (in *instance) printSummary(out io.Writer, took time.Duration) {
 		{committed.BadRecords, "bad record", badFate},
 		{committed.Tombstones, "tombstone", "skipped"},
 		{committed.SkippedOffsets, "missing offset", "skipped"},
-		{committed.LateRecords, "late record", "landed in buckets that were already done"},
+		{committed.LateRecords, "late record", "landed after their buckets' time had passed"},
 		{board.MarkedBuckets.Load(), "bucket", "marked as done"},
 	} {
 		if line.count > 0 {

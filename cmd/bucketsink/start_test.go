@@ -78,6 +78,8 @@ func TestAGroupOfAnotherJobIsRefused(t *testing.T) {
 
 	j.set("output.path=file://" + t.TempDir())
 	j.start("run", "--set", "kafka.group=shared").expect(fault.CodeConfig, "kafka.group", "another output")
+	j.kafka.CreateTopic("others", 1)
+	j.start("run", "--set", "kafka.group=shared", "--set", "kafka.topics=others").expect(fault.CodeConfig, "another output")
 	j.runOnce("--set", "kafka.group=own")
 	j.start("run", "--set", "kafka.group=shared").expect(fault.CodeConfig, "kafka.group", "another output")
 }
@@ -107,6 +109,16 @@ func TestExpiredOffsetsStopTheJobUnlessSkipped(t *testing.T) {
 	j.start("run", "--once", "--set", "kafka.on_missing_offsets=skip").expect(0, "400 missing offsets skipped")
 	j.runOnce()
 	j.wantLines(events(0, 100, 9), events(500, 600, 9))
+}
+
+func TestRecordsThatANewPartitionHasLostAreMissed(t *testing.T) {
+	t.Parallel()
+	j := newTestJob(t, 1, "parallelism = 2"+byEventTime)
+	j.runOnce()
+	j.kafka.AddPartitions("events", 1)
+	j.kafka.ProduceValues(partition(1), events(0, 10, 9)...)
+	j.kafka.DeleteRecords(partition(1), 4)
+	j.start("run", "--once").expect(fault.CodeStopped, "events/1: offsets 0 to 3")
 }
 
 func TestARecreatedTopicIsNoticed(t *testing.T) {

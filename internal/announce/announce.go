@@ -15,23 +15,25 @@ import (
 	"bucketsink/hdfsio"
 	"bucketsink/internal/commit"
 	"bucketsink/internal/done"
+	"bucketsink/internal/record"
 )
 
 // Catalog is the Hive metastore.
 type Catalog interface {
-	// AddPartitions registers bucket directories with a table. It is safe to repeat.
-	AddPartitions(ctx context.Context, table string, dirs []string) error
+	// AddPartitions registers bucket directories with a table, and returns those that now are
+	// registered. With an error those may be some of them. It is safe to repeat.
+	AddPartitions(ctx context.Context, table string, dirs []string) ([]string, error)
 }
 
-// Options say what is announced.
+// Options say what is announced, and when.
 type Options struct {
-	Marker   string  // empty for no markers
+	Done     done.Options
 	Catalog  Catalog // nil for no Hive
 	WhenDone bool    // a partition is registered when its bucket is complete, not at its first file
 }
 
 // NeedsTime reports whether anything waits for a bucket to be complete.
-func (o Options) NeedsTime() bool { return o.Marker != "" || o.Catalog != nil && o.WhenDone }
+func (o Options) NeedsTime() bool { return o.Done.Marker != "" || o.Catalog != nil && o.WhenDone }
 
 // Announcer announces for one subtask. All that it does is safe to repeat, and needs no ownership:
 // it acts only on what checkpoints have promised.
@@ -40,6 +42,8 @@ type Announcer struct {
 	Files  hdfsio.FS
 	Store  *commit.Store
 	Layout *commit.Layout
+	// Partitions asks Kafka for all of the job's partitions, with their topic IDs.
+	Partitions func(context.Context) (map[record.Partition]string, error)
 }
 
 // Result is what one round got done, to be handed to commit.Ledger.Announced.
@@ -50,22 +54,25 @@ type Result struct {
 }
 
 // Announce does what is due for the entries of a subtask whose own checkpoint is done through own.
-// A failure holds up only the entries that it touches, so the Result counts even with an error.
+// A failure holds up only the entry that it touches, so the Result counts even with an error.
 func (a *Announcer) Announce(ctx context.Context, entries []commit.Unannounced, own time.Time) (Result, error) {
 	var result Result
-	through, unread := a.doneThrough(entries, own)
-	entries = slices.Clone(entries)
-	dropped, unregistered := a.register(ctx, entries, through)
+	var unmarked error
+	through, unread := a.doneThrough(ctx, entries, own)
+	registered, dropped, unregistered := a.register(ctx, entries, through)
 	for _, entry := range entries {
+		dir := entry.Bucket.Dir
+		entry.Registered = entry.Registered || registered[dir]
 		switch {
-		case dropped[entry.Bucket.Dir]:
+		case dropped[dir]:
 			result.Finished = append(result.Finished, entry)
 		case a.needsPartition(entry):
-		case a.Marker == "" || entry.Bucket.End.IsZero():
+		case a.Done.Marker == "" || entry.Bucket.End.IsZero():
 			result.Finished = append(result.Finished, entry)
 		case done.Covers(through, entry.Bucket):
-			if err := a.mark(entry.Bucket.Dir); err != nil {
-				return result, errors.Join(unregistered, fmt.Errorf("mark bucket %q as done: %w", entry.Bucket.Dir, err))
+			if err := a.mark(dir); err != nil {
+				unmarked = cmp.Or(unmarked, fmt.Errorf("mark bucket %q as done: %w", dir, err))
+				continue
 			}
 			result.Finished = append(result.Finished, entry)
 			result.Marked++
@@ -73,70 +80,78 @@ func (a *Announcer) Announce(ctx context.Context, entries []commit.Unannounced, 
 			result.Registered = append(result.Registered, entry)
 		}
 	}
-	return result, errors.Join(unread, unregistered)
+	return result, errors.Join(unread, unregistered, unmarked)
 }
 
 // doneThrough is the least promise of all the job's subtasks. It is read only if it could matter.
-func (a *Announcer) doneThrough(entries []commit.Unannounced, own time.Time) (time.Time, error) {
+func (a *Announcer) doneThrough(ctx context.Context, entries []commit.Unannounced, own time.Time) (time.Time, error) {
 	least := own
-	for subtask := range a.Layout.Parallelism {
+	checkpoints := make([]*commit.Snapshot, a.Layout.Parallelism)
+	for subtask := range checkpoints {
 		if !slices.ContainsFunc(entries, func(entry commit.Unannounced) bool { return done.Covers(least, entry.Bucket) }) {
 			return time.Time{}, nil
 		}
-		sibling, err := a.Store.Peek(a.Layout, subtask)
-		if err != nil {
+		var err error
+		if checkpoints[subtask], err = a.Store.Peek(a.Layout, subtask); err != nil {
 			return time.Time{}, fmt.Errorf("read how far subtask %d is done: %w", subtask, err)
 		}
-		if sibling.DoneThrough.Before(least) {
-			least = sibling.DoneThrough
-		}
+		least = earlier(least, checkpoints[subtask].DoneThrough)
+	}
+	// A promise may have been made before its subtask knew of a new partition or topic.
+	partitions, err := a.Partitions(ctx)
+	if err != nil {
+		return time.Time{}, err
+	}
+	for partition := range partitions {
+		clock := checkpoints[a.Layout.SubtaskOf(partition)].Partitions[partition].Clock
+		least = earlier(least, a.Done.Time(clock).Add(-a.Done.Delay))
 	}
 	return least, nil
+}
+
+func earlier(x, y time.Time) time.Time {
+	if y.Before(x) {
+		return y
+	}
+	return x
 }
 
 func (a *Announcer) needsPartition(entry commit.Unannounced) bool {
 	return a.Catalog != nil && entry.Bucket.Table != "" && !entry.Registered
 }
 
-// register adds the partitions that are due, and notes that in entries.
-// It returns the directories that turned out to have been dropped by a user.
-func (a *Announcer) register(ctx context.Context, entries []commit.Unannounced, through time.Time) (map[string]bool, error) {
-	dropped, due := map[string]bool{}, map[string][]*commit.Unannounced{}
-	for i, entry := range entries {
-		if !a.needsPartition(entry) || a.WhenDone && !entry.Bucket.End.IsZero() && !done.Covers(through, entry.Bucket) {
+// register adds the partitions that are due. It returns the directories that it registered,
+// those that turned out to have been dropped by a user, and the first error.
+func (a *Announcer) register(ctx context.Context, entries []commit.Unannounced, through time.Time) (registered, dropped map[string]bool, first error) {
+	registered, dropped = map[string]bool{}, map[string]bool{}
+	due := map[string][]string{}
+	for _, entry := range entries {
+		bucket := entry.Bucket
+		if !a.needsPartition(entry) || a.WhenDone && !bucket.End.IsZero() && !done.Covers(through, bucket) {
 			continue
 		}
 		// The metastore would create a missing directory, and on a failure delete it with whatever had landed there.
-		switch _, err := a.Files.Stat(entry.Bucket.Dir); {
+		switch _, err := a.Files.Stat(bucket.Dir); {
 		case errors.Is(err, fs.ErrNotExist):
-			dropped[entry.Bucket.Dir] = true
+			dropped[bucket.Dir] = true
 		case err != nil:
-			return dropped, err
+			first = cmp.Or(first, err)
 		default:
-			due[entry.Bucket.Table] = append(due[entry.Bucket.Table], &entries[i])
+			due[bucket.Table] = append(due[bucket.Table], bucket.Dir)
 		}
 	}
-	var first error
 	for _, table := range slices.Sorted(maps.Keys(due)) {
-		first = cmp.Or(first, a.addPartitions(ctx, table, due[table]))
+		added, err := a.Catalog.AddPartitions(ctx, table, due[table])
+		for _, dir := range added {
+			registered[dir] = true
+		}
+		first = cmp.Or(first, err)
 	}
-	return dropped, first
-}
-
-func (a *Announcer) addPartitions(ctx context.Context, table string, entries []*commit.Unannounced) error {
-	var dirs []string
-	for _, entry := range entries {
-		dirs = append(dirs, entry.Bucket.Dir)
-	}
-	err := a.Catalog.AddPartitions(ctx, table, dirs)
-	for _, entry := range entries {
-		entry.Registered = err == nil
-	}
-	return err
+	return registered, dropped, first
 }
 
 func (a *Announcer) mark(dir string) error {
-	err := hdfsio.WriteFile(a.Files, path.Join(dir, a.Marker), nil)
+	err := hdfsio.WriteFile(a.Files, path.Join(dir, a.Done.Marker), nil)
 	if err == nil || errors.Is(err, fs.ErrExist) {
 		return nil
 	}

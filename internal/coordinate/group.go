@@ -41,10 +41,10 @@ func (j *Job) Flush(member *kafka.Member) {
 func (j *Job) isOurs(mark commit.Mark) bool { return mark.Output == commit.OutputID(j.Output) }
 
 // lastingMembers returns the members that a group still has once dead ones have had time to expire,
-// or once it has waited enough.
-func (j *Job) lastingMembers(ctx context.Context, group string, enough func() bool) ([]string, error) {
+// or once it has waited enough. Unless job is empty, only its own count.
+func (j *Job) lastingMembers(ctx context.Context, group, job string, enough func() bool) ([]string, error) {
 	for began := time.Now(); ; {
-		members, err := j.Kafka.GroupMembers(ctx, group)
+		members, err := j.Kafka.JobMembers(ctx, group, job)
 		if err != nil || len(members) == 0 || time.Since(began) > j.DeadMemberLimit || enough() {
 			return members, err
 		}
@@ -84,7 +84,7 @@ func (j *Job) checkGroup(ctx context.Context, layout *commit.Layout) error {
 	if layout.Group == j.Group {
 		return nil
 	}
-	members, err := j.lastingMembers(ctx, layout.Group, never)
+	members, err := j.lastingMembers(ctx, layout.Group, layout.Job, never)
 	if err != nil || len(members) == 0 {
 		return err
 	}

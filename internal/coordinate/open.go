@@ -90,7 +90,7 @@ func (j *Job) firstStart(ctx context.Context, peerStarted func() bool) (map[reco
 	if err != nil {
 		return nil, err
 	}
-	offsets, err := j.Kafka.GroupOffsets(ctx, j.Group, record.Sorted(starts))
+	offsets, err := j.Kafka.AllGroupOffsets(ctx, j.Group)
 	if err != nil {
 		return nil, err
 	}
@@ -100,10 +100,12 @@ func (j *Job) firstStart(ctx context.Context, peerStarted func() bool) (map[reco
 		} else if marked {
 			return nil, j.groupIsTaken()
 		}
-		starts[partition] = starts[partition].inGroup(offset.Offset, j.Group)
+		if start, ours := starts[partition]; ours {
+			starts[partition] = start.inGroup(offset.Offset, j.Group)
+		}
 	}
 	// A tool that is still running would go on past the offsets that were just read.
-	members, err := j.lastingMembers(ctx, j.Group, peerStarted)
+	members, err := j.lastingMembers(ctx, j.Group, "", peerStarted)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +113,7 @@ func (j *Job) firstStart(ctx context.Context, peerStarted func() bool) (map[reco
 		return nil, fault.Config("kafka.group: group %q is in use by %s", j.Group, strings.Join(members, ", ")).
 			WithMend("stop that consumer to go on from its offsets, or give this job a group of its own")
 	}
-	if later, err := j.Kafka.GroupOffsets(ctx, j.Group, record.Sorted(starts)); err != nil || !maps.Equal(later, offsets) {
+	if later, err := j.Kafka.AllGroupOffsets(ctx, j.Group); err != nil || !maps.Equal(later, offsets) {
 		return nil, cmp.Or(err, errors.New("the group's offsets are still moving"))
 	}
 	return starts, nil

@@ -41,7 +41,7 @@ type column struct {
 	children []column
 	members  *decode.Names // of a struct
 
-	times       *timefmt.Parser
+	times       *timefmt.ColumnParser
 	isKafkaTime bool
 }
 
@@ -107,11 +107,11 @@ func (c *column) prepareTimes(rules Rules) (err error) {
 		return fault.Config("time.zone: column %q is a %s, so a zone is needed", c.path, c.kind).
 			WithMend(`set it to a zone such as "Asia/Shanghai", "+08:00", "UTC" or "local"`)
 	}
-	formats := slices.Concat(rules.TimeFormats, []string{"auto"})
+	formats := rules.TimeFormats
 	if c.isKafkaTime {
 		formats = []string{"epoch_millis"}
 	}
-	if c.times, err = timefmt.NewParser(formats, rules.Zone, time.Time{}, 0); err != nil {
+	if c.times, err = timefmt.NewColumnParser(formats, rules.Zone); err != nil {
 		return fault.Config("time.format: %w", err)
 	}
 	return nil

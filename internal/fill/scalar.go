@@ -98,7 +98,7 @@ func toDate(c *column, text []byte) (words, error) {
 
 func parseTime(c *column, text []byte) (time.Time, error) {
 	const firstSecond, lastSecond = -62135596800, 253402300799 // the years 1 to 9999
-	t, err := c.times.Parse(text, time.Time{})
+	t, err := c.times.Parse(text)
 	if err == nil && (t.Unix() < firstSecond || t.Unix() > lastSecond) {
 		err = errors.New("the time is outside the years 1 to 9999")
 	}

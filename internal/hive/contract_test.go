@@ -46,7 +46,7 @@ func describesTable(t *testing.T, c *Client) {
 func missesTable(t *testing.T, c *Client) {
 	for _, name := range []string{"absent", "nowhere.absent"} {
 		_, lookup := c.Table(t.Context(), name)
-		for _, err := range []error{lookup, c.AddPartitions(t.Context(), name, "file:/x", []string{"dt=1"})} {
+		for _, err := range []error{lookup, add(t, c, name, "file:/x", []string{"dt=1"})} {
 			wantError(t, err, "hive.table", name, "bucketsink ddl")
 			if !errors.Is(err, ErrNoTable) || fault.IsFatal(err) {
 				t.Errorf("want a retryable ErrNoTable, got %v", err)
@@ -69,10 +69,18 @@ func addsPartitionsOnce(t *testing.T, c *Client) {
 		land(t, root, dir, "")
 	}
 	for range 2 {
-		must(t, c.AddPartitions(t.Context(), "default.cities", "file:"+root+"/", dirs))
+		must(t, add(t, c, "default.cities", "file:"+root+"/", dirs))
 		if got := partitionsIn(t, c, "cities"); !maps.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
+	}
+	const twin, fresh = "Events/dt=1/city=a%2Fb", "Events/dt=2/city=a%2Fb"
+	land(t, root, twin, "")
+	land(t, root, fresh, "")
+	registered, err := c.AddPartitions(t.Context(), "cities", "file://"+root, []string{twin, fresh})
+	wantError(t, err, "events/dt=1/city=a%2Fb and "+twin+" are one partition")
+	if len(registered) != 1 || registered[0] != fresh {
+		t.Errorf("reported as registered: %v", registered)
 	}
 }
 
@@ -86,7 +94,7 @@ func addsPartitionsInRace(t *testing.T, c *Client) {
 	}
 	var racers errgroup.Group
 	for range 2 {
-		racers.Go(func() error { return c.AddPartitions(t.Context(), "raced", "file:"+root, dirs) })
+		racers.Go(func() error { return add(t, c, "raced", "file:"+root, dirs) })
 	}
 	must(t, racers.Wait())
 	files, err := filepath.Glob(root + "/*/part-0-0")

@@ -113,6 +113,17 @@ func (f *fakeMetastore) GetTableReq(_ context.Context, r *hms.GetTableRequest) (
 	return nil, &hms.NoSuchObjectException{Message: "table not found"}
 }
 
+func (f *fakeMetastore) GetPartition(_ context.Context, database, table string, values []string) (*hms.Partition, error) {
+	f.state.Lock()
+	defer f.state.Unlock()
+	for _, partition := range f.partitions[database+"."+table] {
+		if slices.Equal(partition.Values, values) {
+			return partition, nil
+		}
+	}
+	return nil, &hms.NoSuchObjectException{Message: "partition not found"}
+}
+
 func (f *fakeMetastore) GetPartitions(_ context.Context, database, table string, _ int16) ([]*hms.Partition, error) {
 	f.state.Lock()
 	defer f.state.Unlock()

@@ -1,9 +1,11 @@
 package hive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,75 +19,122 @@ const (
 	maxRefusals = 10
 )
 
-// AddPartitions registers dirs, which are relative to outputURL. Both are paths as Hadoop spells
-// them, where % is a character like any other. A partition that exists is left as it is, wherever
-// it points. After an error some may have been added, and the call is safe to repeat.
+// AddPartitions registers dirs, which are relative to outputURL, and returns those that now are
+// registered. Both are paths as Hadoop spells them, where % is a character like any other.
+// A partition that exists is left as it is. The call is safe to repeat.
 //
 // Each directory must exist: the metastore creates a missing one, and if the request then fails it
 // deletes it again, with whatever has landed there.
-func (c *Client) AddPartitions(ctx context.Context, table, outputURL string, dirs []string) error {
+func (c *Client) AddPartitions(ctx context.Context, table, outputURL string, dirs []string) ([]string, error) {
 	if len(dirs) == 0 {
-		return nil
+		return nil, nil
 	}
 	stored, err := c.getTable(ctx, table)
-	if err != nil || len(stored.PartitionKeys) == 0 {
-		return err
+	if err != nil {
+		return nil, err
 	}
+	if len(stored.PartitionKeys) == 0 {
+		return dirs, nil
+	}
+	a := &addition{client: c, table: stored, root: strings.TrimSuffix(outputURL, "/") + "/"}
 	partitions, unfit := partitionsOf(stored, outputURL, dirs)
-	if err := errors.Join(unfit, c.addAll(ctx, partitions)); err != nil {
-		return fmt.Errorf("add partitions to the Hive table %q: %w", table, err)
+	// In a new order each time, so that those that are refused cannot always come first and end the call.
+	rand.Shuffle(len(partitions), func(i, j int) { partitions[i], partitions[j] = partitions[j], partitions[i] })
+	failed := a.addAll(ctx, partitions)
+	if err := errors.Join(unfit, failed, cmp.Or(a.refusals...)); err != nil {
+		return a.registered, fmt.Errorf("add partitions to the Hive table %q: %w", table, err)
 	}
-	return nil
+	return a.registered, nil
+}
+
+// addition is one call of AddPartitions.
+type addition struct {
+	client     *Client
+	table      *hms.Table
+	root       string
+	registered []string
+	refusals   []error
 }
 
 // addAll splits a refused batch up, so that one partition does not keep the others out.
-func (c *Client) addAll(ctx context.Context, partitions []*hms.Partition) error {
-	var refusals []error
+func (a *addition) addAll(ctx context.Context, partitions []*hms.Partition) error {
 	for batch := range slices.Chunk(partitions, batchSize) {
-		err := c.add(ctx, batch)
+		err := a.add(ctx, batch)
 		if isRefusal(err) {
-			refusals, err = c.addSingly(ctx, batch, refusals)
+			err = a.addSingly(ctx, batch)
 		}
-		if err != nil {
+		if err != nil || len(a.refusals) >= maxRefusals {
 			return err
 		}
-		if len(refusals) == maxRefusals {
-			break
-		}
-	}
-	if len(refusals) > 0 {
-		return refusals[0]
 	}
 	return nil
 }
 
-func (c *Client) addSingly(ctx context.Context, batch []*hms.Partition, refusals []error) ([]error, error) {
+func (a *addition) addSingly(ctx context.Context, batch []*hms.Partition) error {
 	for single := range slices.Chunk(batch, 1) {
-		err := c.add(ctx, single)
+		err := a.add(ctx, single)
 		if isRefusal(err) {
 			// Whoever loses a race to add it gets the database's own error, in spite of IfNotExists.
-			err = c.add(ctx, single)
+			err = a.add(ctx, single)
 		}
 		if isRefusal(err) {
-			refusals = append(refusals, fmt.Errorf("%s: %w", single[0].Sd.Location, err))
-		} else if err != nil {
-			return refusals, err
+			a.refusals, err = append(a.refusals, fmt.Errorf("%s: %w", single[0].Sd.Location, err)), nil
 		}
-		if len(refusals) == maxRefusals {
-			break
+		if err != nil || len(a.refusals) >= maxRefusals {
+			return err
 		}
 	}
-	return refusals, nil
+	return nil
 }
 
-func (c *Client) add(ctx context.Context, partitions []*hms.Partition) error {
-	batch := &hms.AddPartitionsRequest{
-		DbName: partitions[0].DbName, TblName: partitions[0].TableName, Parts: partitions, IfNotExists: true,
-	}
-	return c.do(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
+func (a *addition) add(ctx context.Context, partitions []*hms.Partition) error {
+	batch := &hms.AddPartitionsRequest{DbName: a.table.DbName, TblName: a.table.TableName, Parts: partitions, IfNotExists: true}
+	err := a.client.do(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) error {
 		_, err := api.AddPartitionsReq(ctx, batch)
 		return err
 	})
+	for i := 0; err == nil && i < len(partitions); i++ {
+		err = a.confirm(ctx, partitions[i])
+	}
+	return err
+}
+
+// confirm notices a partition that another of the output's directories has taken, as when two values
+// give one table's name. One that a user has pointed anywhere else is theirs.
+func (a *addition) confirm(ctx context.Context, wanted *hms.Partition) error {
+	dir := strings.TrimPrefix(wanted.Sd.Location, a.root)
+	if strings.Count(dir, "/") < len(wanted.Values) { // the values alone make the directory
+		a.registered = append(a.registered, dir)
+		return nil
+	}
+	var found *hms.Partition
+	err := a.client.do(ctx, func(ctx context.Context, api *hms.ThriftHiveMetastoreClient) (err error) {
+		found, err = api.GetPartition(ctx, a.table.DbName, a.table.TableName, wanted.Values)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if other, ours := strings.CutPrefix(pathOf(found.Sd.Location), pathOf(a.root)); ours && other != dir {
+		a.refusals = append(a.refusals, errOnePartition(other, dir))
+	} else {
+		a.registered = append(a.registered, dir)
+	}
+	return nil
+}
+
+// pathOf drops the scheme and the authority, which the metastore may spell in its own way.
+func pathOf(location string) string {
+	_, path, _ := strings.Cut(location, ":")
+	if rest, hasAuthority := strings.CutPrefix(path, "//"); hasAuthority {
+		return rest[max(0, strings.Index(rest, "/")):]
+	}
+	return path
+}
+
+func errOnePartition(first, second string) error {
+	return fmt.Errorf("%s and %s are one partition, and readers see only the first\n"+
+		"  move the files of the second there, and see that each value in output.bucket gives a table or partition of its own", first, second)
 }
 
 // partitionsOf returns a partition for each directory that fits the table, and why the first
@@ -97,8 +146,7 @@ func partitionsOf(table *hms.Table, outputURL string, dirs []string) (partitions
 		values, err := valuesOf(dir, keys)
 		id := fmt.Sprintf("%q", values)
 		if other, clash := taken[id]; clash {
-			err = fmt.Errorf("%s and %s are one partition, and readers see only the first\n"+
-				"  make each level of output.bucket a key=value, or a part of hive.table", other, dir)
+			err = errOnePartition(other, dir)
 		}
 		if err == nil {
 			taken[id] = dir

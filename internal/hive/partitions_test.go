@@ -19,9 +19,15 @@ func numberedDirs(count int) []string {
 	return dirs
 }
 
+// add is for tests that judge by what the metastore then holds.
+func add(t *testing.T, c *Client, table, outputURL string, dirs []string) error {
+	_, err := c.AddPartitions(t.Context(), table, outputURL, dirs)
+	return err
+}
+
 func TestPartitionsGoInBatches(t *testing.T) {
 	fake := startFake(t, textTable("events", "file:/e", "n"))
-	must(t, fake.client(t).AddPartitions(t.Context(), "events", "file:/e", numberedDirs(2*batchSize+1)))
+	must(t, add(t, fake.client(t), "events", "file:/e", numberedDirs(2*batchSize+1)))
 	if got := fake.batchSizes(); !slices.Equal(got, []int{batchSize, batchSize, 1}) {
 		t.Errorf("batches of %v", got)
 	}
@@ -29,7 +35,7 @@ func TestPartitionsGoInBatches(t *testing.T) {
 
 func TestATableWithNoKeysGetsNoPartitions(t *testing.T) {
 	fake := startFake(t, textTable("events", "file:/e"))
-	must(t, fake.client(t).AddPartitions(t.Context(), "events", "file:/e", []string{"2024-01-01"}))
+	must(t, add(t, fake.client(t), "events", "file:/e", []string{"2024-01-01"}))
 	if got := fake.batchSizes(); len(got) > 0 {
 		t.Errorf("batches of %v", got)
 	}
@@ -44,7 +50,10 @@ func TestARefusedPartitionKeepsNoOtherOut(t *testing.T) {
 		return nil
 	})
 	c := fake.client(t)
-	err := c.AddPartitions(t.Context(), "events", "file:/e", numberedDirs(batchSize+1))
+	registered, err := c.AddPartitions(t.Context(), "events", "file:/e", numberedDirs(batchSize+1))
+	if len(registered) != batchSize || slices.Contains(registered, "n=003") {
+		t.Errorf("reported as registered: %v", registered)
+	}
 	wantError(t, err, "file:/e/n=003", "Incorrect string value")
 	if strings.Contains(err.Error(), "org.apache") {
 		t.Errorf("a stack trace in %v", err)
@@ -57,7 +66,7 @@ func TestARefusedPartitionKeepsNoOtherOut(t *testing.T) {
 func TestAMetastoreThatRefusesAllIsNotFlooded(t *testing.T) {
 	fake := startFake(t, textTable("events", "file:/e", "n"))
 	fake.refuseWith(func(*hms.Partition) error { return &hms.MetaException{Message: "Permission denied"} })
-	wantError(t, fake.client(t).AddPartitions(t.Context(), "events", "file:/e", numberedDirs(500)), "Permission denied")
+	wantError(t, add(t, fake.client(t), "events", "file:/e", numberedDirs(500)), "Permission denied")
 	if n := len(fake.batchSizes()); n > 1+2*maxRefusals {
 		t.Errorf("%d requests", n)
 	}
@@ -72,7 +81,7 @@ func TestLosingRacesIsSuccess(t *testing.T) {
 		}
 		return nil
 	})
-	must(t, fake.client(t).AddPartitions(t.Context(), "events", "file:/e", numberedDirs(1)))
+	must(t, add(t, fake.client(t), "events", "file:/e", numberedDirs(1)))
 }
 
 func TestADirectoryThatDoesNotFitIsReportedAndTheRestAdded(t *testing.T) {
@@ -84,7 +93,7 @@ func TestADirectoryThatDoesNotFitIsReportedAndTheRestAdded(t *testing.T) {
 		"x/dt=1/hr=1":   "are one partition",
 	} {
 		c := startFake(t, textTable("events", "file:/e", "dt", "hr")).client(t)
-		err := c.AddPartitions(t.Context(), "events", "file:/e", []string{dir, "DT=1/hr=1"})
+		err := add(t, c, "events", "file:/e", []string{dir, "DT=1/hr=1"})
 		wantError(t, err, want)
 		if got := partitionsIn(t, c, "events"); fault.IsFatal(err) || len(got) != 1 || got["1|1"] != "file:/e/DT=1/hr=1" {
 			t.Errorf("%q: partitions %v after %v", dir, got, err)

@@ -71,7 +71,7 @@ func (test sparkCase) createAndRead(t *testing.T, spark *lab.Spark, c *Client, n
 	table, err := c.Table(t.Context(), name)
 	must(t, err)
 	must(t, table.Check(Want{PartitionKeys: options.PartitionKeys, Parquet: options.Schema != nil, Schema: options.Schema}))
-	must(t, c.AddPartitions(t.Context(), name, options.Location, []string{oddDir}))
+	must(t, add(t, c, name, options.Location, []string{oddDir}))
 
 	got, err := spark.SQL("SELECT * EXCEPT (city) FROM `" + name + "` WHERE city = 'a/b 100%'")
 	must(t, err)

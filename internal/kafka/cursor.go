@@ -79,9 +79,10 @@ func (c *cursor) advance(span batch.Span) {
 	}
 }
 
-// moveTo sets a position that does not follow from what was read.
+// moveTo sets a position that does not follow from what was read. The bound holds a move forward,
+// and never draws the position back over records that were landed.
 func (c *cursor) moveTo(offset int64) {
-	c.position.Next, c.position.LeaderEpoch = min(offset, c.bound), nil
+	c.position.Next, c.position.LeaderEpoch = min(offset, max(c.bound, c.position.Next)), nil
 	c.placed, c.doubt = true, doubt{}
 }
 

@@ -23,10 +23,19 @@ type GroupOffset struct {
 func (c *Client) GroupOffsets(
 	ctx context.Context, group string, partitions []record.Partition,
 ) (map[record.Partition]GroupOffset, error) {
-	found := map[record.Partition]GroupOffset{}
 	if len(partitions) == 0 {
-		return found, nil
+		return map[record.Partition]GroupOffset{}, nil
 	}
+	return c.groupOffsets(ctx, group, partitions)
+}
+
+// AllGroupOffsets reads a group's offsets in every topic.
+func (c *Client) AllGroupOffsets(ctx context.Context, group string) (map[record.Partition]GroupOffset, error) {
+	return c.groupOffsets(ctx, group, nil)
+}
+
+func (c *Client) groupOffsets(ctx context.Context, group string, partitions []record.Partition) (map[record.Partition]GroupOffset, error) {
+	found := map[record.Partition]GroupOffset{}
 	if err := c.askCoordinator(ctx, group, func(cn *conn) error { return cn.groupOffsets(group, partitions, found) }); err != nil {
 		return nil, fmt.Errorf("read the group's offsets: %w", err)
 	}
@@ -45,13 +54,14 @@ func (cn *conn) groupOffsets(group string, partitions []record.Partition, found 
 	if err := explainGroup(group, reply.Err); err != nil {
 		return err
 	}
-	for _, p := range partitions {
-		switch block := reply.GetBlock(p.Topic, p.Number); {
-		case block == nil:
-		case block.Err != sarama.ErrNoError:
-			return explainTopic(p.Topic, block.Err)
-		case block.Offset >= 0:
-			found[p] = GroupOffset{Offset: block.Offset, Metadata: block.Metadata}
+	for topic, blocks := range reply.Blocks {
+		for number, block := range blocks {
+			if block.Err != sarama.ErrNoError {
+				return explainTopic(topic, block.Err)
+			}
+			if block.Offset >= 0 {
+				found[record.Partition{Topic: topic, Number: number}] = GroupOffset{Offset: block.Offset, Metadata: block.Metadata}
+			}
 		}
 	}
 	return nil
@@ -59,9 +69,15 @@ func (cn *conn) groupOffsets(group string, partitions []record.Partition, found 
 
 // GroupMembers describes each member of a group by its client ID and host.
 func (c *Client) GroupMembers(ctx context.Context, group string) ([]string, error) {
+	return c.JobMembers(ctx, group, "")
+}
+
+// JobMembers is GroupMembers, but empty if the group is known to be in use by something other than job.
+// An empty job stands for any.
+func (c *Client) JobMembers(ctx context.Context, group, job string) ([]string, error) {
 	var members []string
 	err := c.askCoordinator(ctx, group, func(cn *conn) (err error) {
-		members, err = cn.groupMembers(group)
+		members, err = cn.groupMembers(group, job)
 		return err
 	})
 	if err != nil {
@@ -71,7 +87,7 @@ func (c *Client) GroupMembers(ctx context.Context, group string) ([]string, erro
 	return members, nil
 }
 
-func (cn *conn) groupMembers(group string) ([]string, error) {
+func (cn *conn) groupMembers(group, job string) ([]string, error) {
 	request := &sarama.DescribeGroupsRequest{Version: cn.version(kmsg.DescribeGroups, 4), Groups: []string{group}}
 	reply, err := cn.broker.DescribeGroups(request)
 	if err != nil {
@@ -81,6 +97,9 @@ func (cn *conn) groupMembers(group string) ([]string, error) {
 	for _, described := range reply.Groups {
 		if err := explainGroup(group, described.Err); err != nil {
 			return nil, err
+		}
+		if job != "" && described.Protocol != "" && described.Protocol != assignorName(job) { // it has none during a rebalance
+			continue
 		}
 		for _, member := range described.Members {
 			members = append(members, member.ClientId+" at "+strings.TrimPrefix(member.ClientHost, "/"))

@@ -214,6 +214,8 @@ func TestDivergedLog(t *testing.T) {
 	wantError(t, read(t, client, options).fault(), fault.CodeStopped, "diverged", "offset 4", "go on from 2", skipMend)
 	options.SkipMissing = true
 	read(t, client, options).expect(part(0), "c", "d", "e")
+	options.Until = record.Offsets{part(0): 1}
+	read(t, client, options).reach(part(0), 2) // not the bound, which would land "b" again
 
 	position.LeaderEpoch = new(int32(7))
 	wantError(t, read(t, client, ReadOptions{From: from(part(0), position)}).fault(), fault.CodeStopped, "epoch 7 to 1")

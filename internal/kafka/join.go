@@ -67,7 +67,7 @@ func (m *Member) sendJoin(cn *conn, subscription []byte) (*sarama.JoinGroupRespo
 		RebalanceTimeout: int32(m.rebalanceLimit().Milliseconds()),
 		ProtocolType:     "consumer",
 	}
-	request.AddGroupProtocol(clientID+"-"+m.options.Job, subscription)
+	request.AddGroupProtocol(assignorName(m.options.Job), subscription)
 	reply, err := cn.broker.JoinGroup(request)
 	if err != nil {
 		return nil, err
@@ -155,3 +155,6 @@ func (m *Member) resign(ctx context.Context) {
 		return refusal(reply.Err)
 	})
 }
+
+// assignorName holds the job's id, so that the broker turns other jobs away.
+func assignorName(job string) string { return clientID + "-" + job }

@@ -14,6 +14,9 @@ type ReadOptions struct {
 	Mine func(record.Partition) bool
 	// From is where to go on. A partition that is not here starts at its earliest record.
 	From map[record.Partition]record.Position
+	// Followed are the topics that were read before. A new partition of one of those starts at
+	// offset 0 instead, so that records which it has lost already are missed.
+	Followed map[string]bool
 	// Until, unless nil, limits reading to these partitions and to the offsets below these.
 	Until record.Offsets
 	// SkipMissing turns the guards' faults into gaps.
@@ -102,6 +105,7 @@ func (r *Reader) track(p record.Partition) {
 		bound = unbounded
 	}
 	position, started := r.options.From[p]
+	started = started || r.options.Followed[p.Topic]
 	r.cursors[p] = &cursor{
 		partition: p, bound: bound, position: position, started: started, placed: started,
 		checkedEpoch: batch.NoEpoch, alarm: r.client.alarms.named(topicTrouble(p.Topic)),

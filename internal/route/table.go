@@ -2,8 +2,10 @@ package route
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"bucketsink/internal/fault"
 )
@@ -86,14 +88,18 @@ func (p *Plan) TableDir(bucketDir string) string {
 }
 
 // tableName lowers text, and replaces all that Hive forbids in a name but the characters of keep.
+// Characters beyond ASCII are spelt out, or all Chinese names of one length would be the same.
 func tableName(text, keep string) string {
-	return strings.Map(func(r rune) rune {
+	var name strings.Builder
+	for _, r := range text {
 		switch {
-		case 'A' <= r && r <= 'Z':
-			return r + 'a' - 'A'
-		case 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || strings.ContainsRune(keep, r):
-			return r
+		case r > unicode.MaxASCII:
+			fmt.Fprintf(&name, "u%04x", r)
+		case unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(keep, r):
+			name.WriteRune(unicode.ToLower(r))
+		default:
+			name.WriteByte('_')
 		}
-		return '_'
-	}, text)
+	}
+	return name.String()
 }

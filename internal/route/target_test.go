@@ -75,7 +75,7 @@ func TestTableAndEnd(t *testing.T) {
 		return fmt.Sprint(e.Bucket.Table, " ", e.Time.Format(time.RFC3339), " ", e.Bucket.End.Equal(at("2024-03-01 10:00:00")))
 	}
 	checkExplained(t, withTable("{topic}_{field:t}/"+hourly, "ODS.{topic}_{field:t}"), show,
-		`{"t":"Shop.Orders-v1;京"}`, "ods.events_shop_orders_v1__ 2024-03-01T09:00:00+08:00 true",
+		`{"t":"Shop.Orders-v1;京"}`, "ods.events_shop_orders_v1_u4eac 2024-03-01T09:00:00+08:00 true",
 		`{}`, "ods.events___hive_default_partition__ 2024-03-01T09:00:00+08:00 true")
 }
 

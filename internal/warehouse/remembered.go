@@ -7,11 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"path"
+	"strings"
 
 	"bucketsink/hdfsio"
 	"bucketsink/internal/commit"
+	"bucketsink/internal/decode"
 	"bucketsink/internal/fault"
 	"bucketsink/internal/hive"
 	"bucketsink/internal/schema"
@@ -29,15 +32,15 @@ func rememberedPath(table string) string {
 }
 
 func (w *Warehouse) tableColumns(ctx context.Context, name string) (*schema.Schema, error) {
-	table, unreached := w.fittingTable(ctx, name)
-	if fault.IsFatal(unreached) || errors.Is(unreached, hive.ErrNoTable) {
-		return nil, unreached
+	if w.absent.has(name) {
+		return nil, errNoTable()
 	}
-	if unreached != nil {
-		if columns, err := w.recall(name); err == nil {
-			return columns, nil
-		}
-		return nil, unreached
+	table, err := w.fittingTable(ctx, name)
+	if fault.IsFatal(err) {
+		return nil, err
+	}
+	if err != nil {
+		return w.withoutTable(name, err)
 	}
 	columns, err := table.Schema()
 	if err != nil || w.readOnly {
@@ -47,6 +50,24 @@ func (w *Warehouse) tableColumns(ctx context.Context, name string) (*schema.Sche
 		return nil, fmt.Errorf("note the columns of table %s: %w", name, err)
 	}
 	return columns, nil
+}
+
+// withoutTable finds the columns of a table that the metastore did not give.
+func (w *Warehouse) withoutTable(name string, cause error) (*schema.Schema, error) {
+	columns, err := w.recall(name)
+	switch {
+	case err == nil:
+		return columns, nil
+	case errors.Is(err, fs.ErrNotExist) && errors.Is(cause, hive.ErrNoTable) && strings.Contains(strings.ToLower(w.table), "{field"):
+		// Any record can name a table that will never exist. Waiting for it would stop all the others.
+		w.absent.add(name)
+		return nil, errNoTable()
+	}
+	return nil, cause
+}
+
+func errNoTable() error {
+	return &decode.Bad{Reason: "its Hive table does not exist, so its columns are unknown", Key: "hive.table"}
 }
 
 func (w *Warehouse) recall(table string) (*schema.Schema, error) {

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -76,6 +77,26 @@ func TestWithNothingToRecallTheOutageIsWaitedOut(t *testing.T) {
 	for _, table := range []string{"ods.unseen", "ods.damaged"} {
 		if _, err := w.Columns(t.Context(), table, "events"); err == nil || fault.IsFatal(err) || !strings.Contains(err.Error(), "metastore") {
 			t.Errorf("%s: got %v, want the metastore's outage", table, err)
+		}
+	}
+}
+
+func TestATableThatOnlyARecordNamesIsNotWaitedFor(t *testing.T) {
+	w, _ := openInOutage(t)
+	if _, err := w.withoutTable(testTable, hive.ErrNoTable); !errors.Is(err, hive.ErrNoTable) {
+		t.Errorf("the job's one table: got %v, want to wait for it", err)
+	}
+
+	w.table = "ods.{field:table}"
+	must(t, w.remember("ods.dropped", schematest.Parse(t, "id bigint")))
+	if _, err := w.withoutTable("ods.dropped", hive.ErrNoTable); err != nil {
+		t.Errorf("a table that was seen before: %v", err)
+	}
+	_, first := w.withoutTable("ods.mistyped", hive.ErrNoTable)
+	_, again := w.Columns(t.Context(), "ods.mistyped", "events") // would give the outage, if it asked
+	for _, err := range []error{first, again} {
+		if _, bad := errors.AsType[*decode.Bad](err); !bad {
+			t.Errorf("got %v, want a bad record", err)
 		}
 	}
 }

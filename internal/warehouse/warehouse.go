@@ -23,6 +23,7 @@ type Warehouse struct {
 	readOnly  bool
 
 	fitting sync.Map // the names of the tables that have been checked
+	absent  absences
 }
 
 // Options are the parts of a config that bear on tables.
@@ -82,10 +83,10 @@ func (w *Warehouse) fittingTable(ctx context.Context, name string) (*hive.Table,
 }
 
 // AddPartitions implements announce.Catalog.
-func (w *Warehouse) AddPartitions(ctx context.Context, table string, dirs []string) error {
+func (w *Warehouse) AddPartitions(ctx context.Context, table string, dirs []string) ([]string, error) {
 	if _, checked := w.fitting.Load(table); !checked {
 		if _, err := w.fittingTable(ctx, table); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	return w.metastore.AddPartitions(ctx, table, w.output.URL(), dirs)

@@ -77,12 +77,12 @@ func (c *client) Cut(ctx context.Context, path string, length int64) error {
 func (c *client) Close() error { return nil }
 
 // AddPartitions makes the client the Hive metastore too.
-func (c *client) AddPartitions(_ context.Context, _ string, dirs []string) error {
-	return c.call(nil, func() error {
+func (c *client) AddPartitions(_ context.Context, _ string, dirs []string) ([]string, error) {
+	return fetch(c, nil, func() ([]string, error) {
 		for _, dir := range dirs {
 			c.registered[dir] = true
 		}
-		return nil
+		return dirs, nil
 	})
 }
 

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -55,6 +56,14 @@ func newLog(random *rand.Rand) *topicLog {
 		}
 	}
 	return &log
+}
+
+func allPartitions(context.Context) (map[record.Partition]string, error) {
+	topicIDs := map[record.Partition]string{}
+	for number := range partitionCount {
+		topicIDs[partitionAt(number)] = ""
+	}
+	return topicIDs, nil
 }
 
 func everyPartitionAt(offset func() int64) map[record.Partition]record.Position {

@@ -27,7 +27,7 @@ type owner struct {
 	options    *part.Options
 	partitions []record.Partition
 	buckets    map[string]*part.Bucket
-	caughtUp   bool // the partitions have been quiet for done.idle
+	caughtUp   bool // each read reaches its partition's end, which is idle from then on
 }
 
 // takeOver gives each tenure a config of its own, as if someone had edited it between runs.
@@ -41,7 +41,8 @@ func (c *client) takeOver(layout *commit.Layout, subtask int) (*owner, error) {
 	o := &owner{
 		client: c, ctx: ctx, ledger: ledger, buckets: map[string]*part.Bucket{},
 		announcer: announce.Announcer{
-			Options: announce.Options{Marker: marker, Catalog: c, WhenDone: c.oneIn(2)}, Files: c, Store: store, Layout: layout,
+			Options: announce.Options{Done: done.Options{Marker: marker, Delay: doneDelay}, Catalog: c, WhenDone: c.oneIn(2)},
+			Files:   c, Store: store, Layout: layout, Partitions: allPartitions,
 		},
 		options: &part.Options{
 			Files: c, Owner: ledger.Owner(), Slots: part.NewSlots(1 + c.random.IntN(4)), Format: text, Prefix: "part",
@@ -79,7 +80,7 @@ func (o *owner) work() error {
 
 func (o *owner) read(partition record.Partition, count int) error {
 	progress := o.ledger.Progress(partition)
-	batch := &record.Batch{Partition: partition, From: progress.Next}
+	batch := &record.Batch{Partition: partition, From: progress.Next, AtEnd: o.caughtUp, FetchedAt: now}
 	batch.Position.Next = min(batch.From+int64(count), logLength)
 	var latest time.Time
 	for offset := batch.From; offset < batch.Position.Next; offset++ {
@@ -148,21 +149,19 @@ func (o *owner) announce() error {
 func (o *owner) through() time.Time {
 	var clocks []done.Clock
 	for _, partition := range o.partitions {
-		if !o.caughtUp {
-			clocks = append(clocks, o.ledger.Progress(partition).Clock)
-		}
+		clocks = append(clocks, o.ledger.Progress(partition).Clock)
 	}
-	return done.Options{Delay: doneDelay}.Through(clocks, now)
+	return o.announcer.Done.Through(clocks, now)
 }
 
 // landAll reads to the end and publishes everything.
 func (o *owner) landAll() error {
+	o.caughtUp = true
 	for _, partition := range o.partitions {
 		if err := o.read(partition, logLength); err != nil {
 			return err
 		}
 	}
-	o.caughtUp = true
 	return o.checkpoint(true)
 }
 
