@@ -139,7 +139,7 @@ func TestTimes(t *testing.T) {
 	checkType(t, Rules{Microseconds: true}, "timestamp",
 		`"2024-03-01T00:00:00.000001Z"`, `"2024-03-01T00:00:00.000001Z"`, `"2024-03-01T00:00:00.0000001Z"`, "!holds")
 	checkType(t, Rules{}, "date",
-		`"1969-12-31"`, `"1969-12-31"`, `"2024-03-01 00:00:00"`, `"2024-03-01"`, `"2024-03-01 00:00:01"`, "!time of day", `19783`, "!the number is too small")
+		`"1969-12-31"`, `"1969-12-31"`, `"2024-03-01 00:00:00"`, `"2024-03-01"`, `"2024-03-01 00:00:01"`, "!time of day", `19783`, "!give its pattern or unit in time.format")
 	checkType(t, Rules{Zone: must(timefmt.ParseZone("America/Sao_Paulo"))}, "date", `"2018-11-04"`, `"2018-11-04"`)
 }
 
