@@ -16,7 +16,7 @@ import (
 
 const (
 	// maxCredit bounds the bytes on their way to a subtask, and again those on their way to its buckets.
-	maxCredit = 4 << 20
+	maxCredit = 2 << 20
 	// chunkOverhead makes tiny chunks, too, use up credit.
 	chunkOverhead = 256
 )

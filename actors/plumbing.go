@@ -45,6 +45,18 @@ func errorOf(reason any) error {
 	return fmt.Errorf("bug: %v", reason)
 }
 
+// shrinkRegistry has all actors share one sharded map. The library makes 32,768 maps for them,
+// and each garbage collection would spend half its time on those.
+func shrinkRegistry(system *actor.ActorSystem) {
+	maps := system.ProcessRegistry.LocalPIDs.LocalPIDs
+	for i := range maps {
+		for name, process := range maps[i].Items() {
+			maps[0].Set(name, process)
+		}
+		maps[i] = maps[0]
+	}
+}
+
 // mailbox returns a way to send to the running actor from any goroutine.
 func mailbox(ctx actor.Context) func(message any) {
 	root, self := ctx.ActorSystem().Root, ctx.Self()

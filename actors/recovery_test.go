@@ -142,6 +142,22 @@ func TestAFailureDuringShutdownIsMendedByATakeover(t *testing.T) {
 	s.wantOnce()
 }
 
+func TestAFullPartIsInNoCheckpointUntilItsCloseHasSucceeded(t *testing.T) {
+	s := newSite(t, 1)
+	s.send(0, 9)
+	closing := newGate()
+	in := s.start(func(in *instance) { in.Roll.Size = 1 }, intercept(onPart("close"), closing.hold))
+	await.Until(t, "the close hangs, and a second has passed", func() bool { return closing.isHolding() && in.Board.Subtasks()[0].Records == 1 })
+	if committed := in.Board.Committed().Records; committed != 0 {
+		t.Errorf("%d records were committed before they were synced", committed)
+	}
+	s.disk.LoseUnsynced()
+	closing.open()
+	s.awaitCommitted()
+	in.stop()
+	s.wantOnce()
+}
+
 func TestAShortPartStopsTheJobAndIsNamed(t *testing.T) {
 	s := newSite(t, 1)
 	s.send(0, 9)

@@ -65,6 +65,7 @@ func Run(ctx context.Context, job *Job) error {
 		return slog.New(slog.DiscardHandler)
 	}))
 	defer system.Shutdown()
+	shrinkRegistry(system)
 
 	ended := make(chan error, 1)
 	pid := system.Root.Spawn(props(newSupervisor(job, ended)))

@@ -118,7 +118,7 @@ func (s *subtask) start(ctx actor.Context) {
 func (s *subtask) prepareBuckets(files hdfsio.FS) {
 	good := part.Options{
 		Files: files, Owner: s.ledger.Owner(), Slots: s.slots,
-		Format: s.job.Format, Prefix: s.job.PartPrefix, Suffix: s.job.PartSuffix, Roll: s.job.Roll,
+		Format: s.job.Format, Prefix: s.job.PartPrefix, Suffix: s.job.PartSuffix, Roll: s.job.Roll, CloseAside: true,
 	}
 	lines, err := format.New(format.Options{Format: "text"})
 	must(err)

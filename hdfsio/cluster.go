@@ -28,6 +28,7 @@ type cluster struct {
 	client      hdfs.ClientOptions
 	login       *kerberos.Login // nil unless the cluster wants Kerberos
 	replication int
+	partSize    int64
 	umask       fs.FileMode
 }
 
@@ -83,6 +84,7 @@ func newCluster(authority string, conf hadoopconf.HadoopConf, options Options) (
 		nameNodes:   newNameNodes(addresses),
 		client:      hdfs.ClientOptionsFromConf(conf),
 		replication: options.Replication,
+		partSize:    options.PartSize,
 		umask:       umask,
 	}
 	if c.client.KerberosClient != nil {

@@ -124,7 +124,7 @@ func (h *hdfsFS) inspect() error {
 	if err != nil {
 		return err
 	}
-	h.blockSize, h.replication = defaults.BlockSize, cmp.Or(h.cluster.replication, defaults.Replication)
+	h.blockSize, h.replication = blockSizeFor(h.cluster.partSize, defaults.BlockSize), cmp.Or(h.cluster.replication, defaults.Replication)
 
 	// An output that is not there yet will inherit from its nearest ancestor.
 	dir := h.root
@@ -144,6 +144,16 @@ func (h *hdfsFS) inspect() error {
 	default:
 		return nil
 	}
+}
+
+// blockSizeFor stretches the cluster's block a little for parts that roll at just that size. A part
+// ends past its limit, so each would otherwise cost the NameNode a second block, for a few bytes.
+func blockSizeFor(partSize, usual int64) int64 {
+	slack := usual / 8 &^ (packetSize - 1)
+	if partSize > usual-slack && partSize <= usual {
+		return usual + slack
+	}
+	return usual
 }
 
 func statusOf(info fs.FileInfo) *hdfs.FileStatus {

@@ -19,6 +19,7 @@ type Options struct {
 	User        string // default: HADOOP_USER_NAME, then the login name
 	ConfDir     string // default: HADOOP_CONF_DIR, then HADOOP_HOME
 	Replication int    // 0: the cluster's
+	PartSize    int64  // at which files roll; 0 if unknown
 
 	AllowUnencryptedRequests bool
 

@@ -16,7 +16,7 @@ import (
 
 func (l *loader) buildOutput() {
 	var err error
-	l.hdfs.Kerberos = l.Kerberos
+	l.hdfs.Kerberos, l.hdfs.PartSize = l.Kerberos, l.Roll.Size
 	l.Output, err = hdfsio.Locate(l.hdfs)
 	l.adopt("output.path", err)
 	if l.Group == "" && err == nil {

@@ -14,10 +14,10 @@ import (
 
 const (
 	leastLive    = 4 << 20 // the runtime paces a smaller heap as if it had this size
-	leastPercent = 25
+	leastPercent = 15
 )
 
-// Follow lets about a quarter of memory fill with garbage between two collections, until ctx ends.
+// Follow sets the pace anew after each collection, until ctx ends.
 // It leaves the pace alone if GOGC is set. GOMEMLIMIT applies either way.
 func Follow(ctx context.Context, memory int64) {
 	if os.Getenv("GOGC") != "" {
@@ -30,12 +30,15 @@ func Follow(ctx context.Context, memory int64) {
 		}
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		debug.SetGCPercent(percent(memory/4, int64(live[0].Value.Uint64())))
+		debug.SetGCPercent(percent(memory, int64(live[0].Value.Uint64())))
 		runtime.AddCleanup(new(*byte), adjust, struct{}{}) // runs after the next collection
 	}
 	adjust(struct{}{})
 }
 
-func percent(garbage, live int64) int {
+// percent allows a quarter of memory as garbage, and less as the live heap fills the budget.
+// A large live heap means rows that wait for Parquet, whose encoding costs far more than collecting.
+func percent(memory, live int64) int {
+	garbage := max(memory/4-live/2, memory/12)
 	return max(leastPercent, int(100*garbage/max(live, leastLive)))
 }

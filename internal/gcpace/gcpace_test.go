@@ -18,18 +18,18 @@ func gcPercent() uint64 {
 func TestThePaceObeysGOGCAndOtherwiseFollowsTheLiveHeap(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(77))
 	t.Setenv("GOGC", "77")
-	if Follow(t.Context(), 256<<20); gcPercent() != 77 {
+	if Follow(t.Context(), 512<<20); gcPercent() != 77 {
 		t.Fatalf("GOGC was overridden with %d", gcPercent())
 	}
 
 	t.Setenv("GOGC", "")
-	if Follow(t.Context(), 256<<20); gcPercent() != 1600 {
-		t.Fatalf("with next to no heap the pace is %d%%, want 1600%%", gcPercent())
+	if Follow(t.Context(), 512<<20); gcPercent() < 3000 {
+		t.Fatalf("with next to no heap the pace is %d%%, want about 128 MiB over 4 MiB", gcPercent())
 	}
 	live := make([]byte, 128<<20)
 	await.Until(t, "64 MiB of garbage is half the live heap", func() bool {
 		runtime.GC()
-		return gcPercent() == 49 || gcPercent() == 50
+		return gcPercent() >= 48 && gcPercent() <= 50
 	})
 	runtime.KeepAlive(live)
 }

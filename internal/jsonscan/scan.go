@@ -97,14 +97,8 @@ func (d *Document) value(i, depth int) int {
 		e.kind = Array
 		end = d.elements(i+1, depth+1)
 		e = &d.entries[last]
-	case 't':
-		e.kind, end = Bool, wordEnd(text, i, "true")
-	case 'f':
-		e.kind, end = Bool, wordEnd(text, i, "false")
-	case 'n':
-		e.kind, end = Null, wordEnd(text, i, "null")
 	default:
-		e.kind, end = Number, numberEnd(text, i)
+		e.kind, end = literalEnd(text, i)
 	}
 	e.text, e.next = span{int32(i), int32(end)}, Node(len(d.entries))
 	return end
@@ -119,16 +113,19 @@ func (d *Document) members(i, depth int) (end, count int) {
 	if i = skipSpace(text, i); is(text, i, '}') {
 		return i + 1, 0
 	}
-	for ; is(text, i, '"'); count++ {
-		node, known := Node(len(d.entries)), d.outline.keys
-		d.entries = append(d.entries, entry{})
-		if i++; depth == 1 && count < len(known) && i+16 <= len(text) && known[count].isNext((*[16]byte)(text[i:]), node) {
-			end = i + int(known[count].to-known[count].from)
-			d.entries[node].key = span{int32(i), int32(end - 1)}
-		} else {
-			end = d.key(i, depth, count)
+	for ; ; count++ {
+		if depth == 1 {
+			var closed bool
+			if i, count, closed = d.usualMembers(i, count); closed {
+				return i, count
+			}
 		}
-		if i = skipSpace(text, end); !is(text, i, ':') {
+		if i = skipSpace(text, i); !is(text, i, '"') {
+			break
+		}
+		node := Node(len(d.entries))
+		d.entries = append(d.entries, entry{})
+		if i = skipSpace(text, d.key(i+1, depth, count)); !is(text, i, ':') {
 			break
 		}
 		if i = skipSpace(text, i+1); is(text, i, '"') { // the usual value, without a call to value
@@ -142,7 +139,7 @@ func (d *Document) members(i, depth int) (end, count int) {
 		if i = skipSpace(text, i); !is(text, i, ',') {
 			return closing(text, i, '}'), count + 1
 		}
-		i = skipSpace(text, i+1)
+		i++
 	}
 	return badSyntax, count
 }

@@ -31,6 +31,19 @@ func skipSpace(text []byte, i int) int {
 	return i
 }
 
+// literalEnd reads a number, true, false or null.
+func literalEnd(text []byte, i int) (Kind, int) {
+	switch {
+	case is(text, i, 't'):
+		return Bool, wordEnd(text, i, "true")
+	case is(text, i, 'f'):
+		return Bool, wordEnd(text, i, "false")
+	case is(text, i, 'n'):
+		return Null, wordEnd(text, i, "null")
+	}
+	return Number, numberEnd(text, i)
+}
+
 func wordEnd(text []byte, i int, word string) int {
 	if end := i + len(word); end <= len(text) && string(text[i:end]) == word {
 		return end

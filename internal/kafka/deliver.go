@@ -11,7 +11,7 @@ import (
 )
 
 // batchTarget is the size at which no more of the producers' batches are merged into one of ours.
-const batchTarget = 512 << 10
+const batchTarget = 256 << 10
 
 // errUnlisted keeps a batch from following the news that its partition is no longer read.
 var errUnlisted = doubtError{errors.New("it is no longer read")}

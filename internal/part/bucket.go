@@ -2,6 +2,7 @@
 package part
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -22,6 +23,10 @@ type Options struct {
 	Format         format.Format
 	Prefix, Suffix string
 	Roll           roll.Policy
+
+	// CloseAside lets the next part begin while a full one is still being synced and closed.
+	// Without it, every call is made on the caller's goroutine.
+	CloseAside bool
 }
 
 // Bucket is one subtask's share of one directory: the part counter, the part in progress, and the
@@ -39,6 +44,7 @@ type Bucket struct {
 	busy        bool      // it got records since the last checkpoint
 	keepsSlot   bool
 
+	closing  chan error    // the outcome of the close that is under way, if one is
 	closed   []commit.Part // pending, and in no checkpoint yet
 	reported []commit.Part // pending in the checkpoint under way
 }
@@ -92,7 +98,7 @@ func (b *Bucket) Sync(ctx context.Context, through time.Time, final bool) ([]com
 	case b.options.Slots.areScarce():
 		err = b.yieldSlot()
 	}
-	if err != nil {
+	if err := cmp.Or(err, b.awaitClose()); err != nil {
 		return nil, err
 	}
 	b.reported, b.closed, b.busy = b.closed, nil, false

@@ -1,6 +1,7 @@
 package part
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -148,14 +149,31 @@ func (b *Bucket) roll(ctx context.Context) error {
 	return err
 }
 
+// closeFile makes the part in progress pending. It is durable once awaitClose has returned.
 func (b *Bucket) closeFile() error {
-	if err := b.file.encoder.Seal(); err != nil {
+	if err := cmp.Or(b.awaitClose(), b.file.encoder.Seal()); err != nil {
 		return err
 	}
-	if err := b.file.closeStream(); err != nil {
-		return err
+	full, slots := b.file, b.options.Slots
+	full.part.Pending = true
+	b.closed, b.file = append(b.closed, full.part), nil
+	if !b.options.CloseAside || !slots.tryKeep() {
+		return full.closeStream()
 	}
-	b.file.part.Pending = true
-	b.closed, b.file = append(b.closed, b.file.part), nil
+	closing := make(chan error, 1)
+	go func() {
+		err := full.closeStream()
+		slots.giveUp()
+		closing <- err
+	}()
+	b.closing = closing
 	return nil
+}
+
+func (b *Bucket) awaitClose() error {
+	closing := b.closing
+	if b.closing = nil; closing == nil {
+		return nil
+	}
+	return <-closing
 }
