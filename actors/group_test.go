@@ -193,7 +193,7 @@ func TestInstancesThatStopTogetherFinishEveryFile(t *testing.T) {
 
 func TestAnOwnerThatWasFencedDoesNotMissWhatItsSuccessorLanded(t *testing.T) {
 	s := newSite(t, 1)
-	s.sendPadded(120, 50<<10)
+	s.sendPadded(120)
 	frozen := newGate()
 	// Its writes seem to go through, as they do until a stream's lease is revoked.
 	writing := intercept(onPart("write"), func(c call) error { c.do = func() error { return nil }; return frozen.hold(c) })

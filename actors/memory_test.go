@@ -16,9 +16,9 @@ import (
 	"bucketsink/test/await"
 )
 
-// sendPadded sends events that do not compress, so that no one fetch brings them all.
-func (s *site) sendPadded(count, padding int) {
-	noise := make([]byte, padding/2)
+// sendPadded sends events of 50 KiB that do not compress, so that no one fetch brings them all.
+func (s *site) sendPadded(count int) {
+	noise := make([]byte, 25<<10)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // it cannot fail
 	pad := hex.EncodeToString(noise)
 	for range count {
@@ -42,7 +42,7 @@ func smallMemory(in *instance) { in.Memory = 1 << 20 }
 
 func TestAStalledBucketStopsTheReadingAndLosesNothing(t *testing.T) {
 	s := newSite(t, 1)
-	s.sendPadded(120, 50<<10)
+	s.sendPadded(120)
 	stalled := newGate()
 	in := s.start(once, smallMemory, intercept(onPart("write"), stalled.hold))
 	if read := in.awaitStall(); read > 2<<20 {
@@ -59,7 +59,7 @@ func TestWhatWasReadIsLandedBeforeExpiredOffsetsStopTheJob(t *testing.T) {
 	stalled := newGate()
 	in := s.start(smallMemory, intercept(onPart("write"), stalled.hold))
 	await.Until(t, "the bucket is stalled", stalled.isHolding)
-	s.sendPadded(120, 50<<10)
+	s.sendPadded(120)
 	in.awaitStall()
 	s.kafka.DeleteRecords(partition(0), 220)
 	stalled.open()
@@ -122,7 +122,7 @@ func (s *site) inFormat(name string) func(*instance) {
 
 func TestHeldRowsAreWrittenOutOnceHalfTheMemoryIsUsed(t *testing.T) {
 	s := newSite(t, 1)
-	s.sendPadded(60, 50<<10)
+	s.sendPadded(60)
 	in := s.start(s.inFormat("parquet"), smallMemory, func(in *instance) { in.CheckpointInterval = time.Hour })
 	await.Until(t, "more has been read than memory could hold", func() bool { return in.Board.ReadRecords.Load() == 60 })
 	await.Until(t, "the buffers are back within half the memory", func() bool {

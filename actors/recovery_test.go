@@ -77,8 +77,8 @@ func TestTheSupervisorNeverGivesUpAndLogsAnOutageOnce(t *testing.T) {
 
 func TestBackoffDoublesUpToItsLimit(t *testing.T) {
 	job := &Job{MaxBackoff: 6400 * time.Millisecond}
-	for failures, want := range map[int]time.Duration{1: 100, 2: 200, 6: 3200, 7: 6400, 1000: 6400} {
-		if got := job.backoff(failures); got != want*time.Millisecond {
+	for failures, want := range map[int]int64{1: 100, 2: 200, 6: 3200, 7: 6400, 1000: 6400} {
+		if got := job.backoff(failures); got.Milliseconds() != want {
 			t.Errorf("after %d failures: %s, want %dms", failures, got, want)
 		}
 	}
@@ -183,7 +183,7 @@ func TestOnceGivesUpOnFailuresThatRepeatItsWork(t *testing.T) {
 
 func TestOnceGivesUpWhenKafkaDiesWhileAPartIsOpen(t *testing.T) {
 	s := newSite(t, 1)
-	s.sendPadded(120, 50<<10)
+	s.sendPadded(120)
 	stalled := newGate()
 	in := s.start(impatient, smallMemory, intercept(onPart("write"), stalled.hold))
 	await.Until(t, "a part is open", stalled.isHolding)
@@ -204,7 +204,9 @@ func TestTheWatchdogDoesNotCountTheWaitForHDFSToCloseAPart(t *testing.T) {
 		t.Errorf("stalled for %s while cutting", stalled)
 	}
 	_ = files.Close() // ends the wait
-	<-cut
+	if err := <-cut; err == nil {
+		t.Error("the cut outlived its client")
+	}
 	if stalled := dog.elapse(time.Minute); stalled != time.Minute {
 		t.Errorf("stalled for %s after the cut, want 1m", stalled)
 	}

@@ -44,7 +44,7 @@ func run() (err error) {
 	if b.dir, err = os.MkdirTemp("", "bucketsink-bench-"); err != nil {
 		return err
 	}
-	defer os.RemoveAll(b.dir)
+	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
 	if b.flink, err = compileFlink(b.dir); err != nil || *compileOnly {
 		return err
 	}

@@ -3,9 +3,6 @@
 package cluster
 
 import (
-	"fmt"
-	"os"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +11,7 @@ import (
 
 	"bucketsink/test/lab"
 	"bucketsink/test/rig"
+	"bucketsink/test/usage"
 )
 
 func TestClusterBacklogStaysInKafkaWhileHDFSIsFrozen(t *testing.T) {
@@ -25,7 +23,7 @@ func TestClusterBacklogStaysInKafkaWhileHDFSIsFrozen(t *testing.T) {
 		cpuLimit                      = time.Second
 	)
 	hdfs := lab.StartHDFS(t, lab.HDFSOptions{})
-	job := rig.NewJob(t, sharedKafka(t), hdfs, rig.Options{Partitions: partitions, Config: rig.Config{"checkpoint.interval": nil}})
+	job := rig.NewJob(t, shared.Kafka(t), hdfs, rig.Options{Partitions: partitions, Config: rig.Config{"checkpoint.interval": nil}})
 	release := holdBacklog(t, job, values, valueSize)
 	instance := job.Start()
 	instance.AwaitLine("took over")
@@ -75,24 +73,13 @@ func holdBacklog(t *testing.T, job *rig.Job, values, size int) (release func()) 
 	return func() { job.Must(client.EndTransaction(t.Context(), kgo.TryCommit)) }
 }
 
-type usage struct {
-	resident, peak int // MiB
+type use struct {
+	resident, peak int64 // MiB
 	cpu            time.Duration
 }
 
-func usageOf(job *rig.Job, instance *rig.Instance) usage {
-	// number returns the nth word after a label in one of the process's files.
-	number := func(file, label string, n int) int {
-		content, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", instance.PID(), file))
-		job.Must(err)
-		_, rest, _ := strings.Cut(string(content), label)
-		value, err := strconv.Atoi(strings.Fields(rest)[n])
-		job.Must(err)
-		return value
-	}
-	const tick, userTicks, systemTicks = 10 * time.Millisecond, 11, 12
-	return usage{
-		resident: number("status", "VmRSS:", 0) >> 10, peak: number("status", "VmHWM:", 0) >> 10,
-		cpu: time.Duration(number("stat", ")", userTicks)+number("stat", ")", systemTicks)) * tick,
-	}
+func usageOf(job *rig.Job, instance *rig.Instance) use {
+	now, err := usage.Of(instance.PID())
+	job.Must(err)
+	return use{resident: now.Resident >> 20, peak: now.Peak >> 20, cpu: now.CPU}
 }

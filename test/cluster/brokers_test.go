@@ -14,7 +14,7 @@ import (
 func TestClusterBrokerRestart(t *testing.T) {
 	t.Parallel()
 	kafka := lab.StartKafka(t, lab.KafkaOptions{})
-	job := rig.NewJob(t, kafka, sharedHDFS(t), busy())
+	job := rig.NewJob(t, kafka, shared.HDFS(t), busy())
 	stopFeed := job.Feed()
 	instance := job.Start()
 	awaitOpenParts(t, job)
@@ -33,7 +33,7 @@ func TestClusterBrokerRestart(t *testing.T) {
 func TestClusterLeadersMove(t *testing.T) {
 	t.Parallel()
 	kafka := lab.StartKafka(t, lab.KafkaOptions{Brokers: 3})
-	job := rig.NewJob(t, kafka, sharedHDFS(t), busy())
+	job := rig.NewJob(t, kafka, shared.HDFS(t), busy())
 	stopFeed := job.Feed()
 	instance := job.Start()
 	awaitOpenParts(t, job)

@@ -18,7 +18,7 @@ import (
 func TestClusterDataNodeDies(t *testing.T) {
 	t.Parallel()
 	hdfs := lab.StartHDFS(t, lab.HDFSOptions{DataNodes: 3})
-	job := rig.NewJob(t, sharedKafka(t), hdfs, busy())
+	job := rig.NewJob(t, shared.Kafka(t), hdfs, busy())
 	stopFeed := job.Feed()
 	instance := job.Start()
 	awaitOpenParts(t, job)

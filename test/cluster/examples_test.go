@@ -15,8 +15,8 @@ import (
 func TestClusterExampleOnDefaultFS(t *testing.T) {
 	t.Parallel()
 	const zone = "Asia/Kolkata"
-	job := sharedJob(t, rig.Options{
-		Env: []string{"HADOOP_CONF_DIR=" + sharedHDFS(t).ConfDir, "TZ=" + zone}, InBucket: inCurrentHour(t, zone),
+	job := shared.Job(t, rig.Options{
+		Env: []string{"HADOOP_CONF_DIR=" + shared.HDFS(t).ConfDir, "TZ=" + zone}, InBucket: inCurrentHour(t, zone),
 	})
 	group := job.Topic + "-to-hdfs"
 	job.Produce(1000)
@@ -31,14 +31,14 @@ func TestClusterExampleOnDefaultFS(t *testing.T) {
 
 func TestClusterExampleOnNameNode(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, rig.Options{InBucket: inCurrentHour(t, "Asia/Shanghai")})
+	job := shared.Job(t, rig.Options{InBucket: inCurrentHour(t, "Asia/Shanghai")})
 	job.Produce(1000)
 	drain(t, job, startExample(job, "examples/hourly-on-namenode.toml", "output.path="+job.HDFS.URL+job.Dir))
 }
 
 func TestClusterShippedConfigShowsFilesWhileItRuns(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, rig.Options{})
+	job := shared.Job(t, rig.Options{})
 	job.Produce(1000)
 	instance := startExample(job, "config.toml", "output.path="+job.HDFS.URL+job.Dir)
 	job.AwaitCommitted()

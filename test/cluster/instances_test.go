@@ -11,7 +11,7 @@ import (
 
 func TestClusterSubtasksSpreadAndFailOver(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, busy())
+	job := shared.Job(t, busy())
 	stopFeed := job.Feed()
 	first := job.Start()
 	alone := awaitOpenParts(t, job)
@@ -35,7 +35,7 @@ func TestClusterSubtasksSpreadAndFailOver(t *testing.T) {
 
 func TestClusterFrozenInstanceChangesNothingAndRejoins(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, busy())
+	job := shared.Job(t, busy())
 	stopFeed := job.Feed()
 	sleeper, other := job.Start(), job.Start()
 	awaitSpread(t, job, sleeper, other)
@@ -57,7 +57,7 @@ func TestClusterFrozenInstanceChangesNothingAndRejoins(t *testing.T) {
 
 func TestClusterParallelismChangeSurvivesAKill(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, busy())
+	job := shared.Job(t, busy())
 	job.RunAsPlainUser()
 	stopFeed := job.Feed()
 	old := job.Start()

@@ -12,7 +12,7 @@ import (
 func TestClusterExactlyOnceAcrossKills(t *testing.T) {
 	t.Parallel()
 	const records, kills = 1_000_000, 6
-	job := sharedJob(t, rig.Options{Partitions: 4, Config: rig.Config{"checkpoint.interval": "20ms", "roll.size": "2MiB"}})
+	job := shared.Job(t, rig.Options{Partitions: 4, Config: rig.Config{"checkpoint.interval": "20ms", "roll.size": "2MiB"}})
 	job.Produce(records)
 	ends := job.Ends()
 

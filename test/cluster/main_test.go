@@ -6,8 +6,6 @@ package cluster
 import (
 	"flag"
 	"fmt"
-	"os"
-	"sync"
 	"testing"
 	"time"
 
@@ -18,49 +16,13 @@ import (
 // The tests mostly wait for leases and sessions to run out, so more can run at once than there are cores.
 const defaultParallel = "6"
 
-// shared holds the servers of the tests that harm none. Each starts when it is first asked for.
-var shared struct {
-	kafka func() (*lab.Kafka, error)
-	hdfs  func() (*lab.HDFS, error)
-}
+var shared rig.Shared
 
 func TestMain(m *testing.M) {
-	if err := runTests(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func runTests(m *testing.M) error {
 	if err := flag.Set("test.parallel", defaultParallel); err != nil {
-		return err
+		panic(err)
 	}
-	servers, err := lab.New()
-	if err != nil {
-		return err
-	}
-	shared.kafka = sync.OnceValues(func() (*lab.Kafka, error) { return servers.StartKafka(lab.KafkaOptions{}) })
-	shared.hdfs = sync.OnceValues(func() (*lab.HDFS, error) { return servers.StartHDFS(lab.HDFSOptions{}) })
-	m.Run()
-	return servers.Close()
-}
-
-func sharedKafka(t *testing.T) *lab.Kafka { return started(t, shared.kafka) }
-
-func sharedHDFS(t *testing.T) *lab.HDFS { return started(t, shared.hdfs) }
-
-func started[Server any](t *testing.T, start func() (Server, error)) Server {
-	t.Helper()
-	server, err := start()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return server
-}
-
-func sharedJob(t *testing.T, opts rig.Options) *rig.Job {
-	t.Helper()
-	return rig.NewJob(t, sharedKafka(t), sharedHDFS(t), opts)
+	shared.Serve(lab.KafkaOptions{}, m.Run)
 }
 
 // busy makes a job that is fed finish a file every few seconds, so that a fault meets parts in every state.

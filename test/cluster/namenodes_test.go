@@ -17,7 +17,7 @@ const frozenFor = 20 * time.Second
 func TestClusterNameNodeFailover(t *testing.T) {
 	t.Parallel()
 	hdfs := lab.StartHDFS(t, lab.HDFSOptions{HA: true})
-	job := rig.NewJob(t, sharedKafka(t), hdfs, busy())
+	job := rig.NewJob(t, shared.Kafka(t), hdfs, busy())
 	job.Config["log.level"] = "debug" // shows every reason, and not only an outage's first
 	// The client goes by the order of the addresses, and not by that of the config.
 	first := slices.Index(hdfs.Addrs, slices.Min(hdfs.Addrs))
@@ -55,7 +55,7 @@ func TestClusterNameNodeFailover(t *testing.T) {
 func TestClusterNameNodeRestartAndFrozenDataNode(t *testing.T) {
 	t.Parallel()
 	hdfs := lab.StartHDFS(t, lab.HDFSOptions{})
-	job := rig.NewJob(t, sharedKafka(t), hdfs, busy())
+	job := rig.NewJob(t, shared.Kafka(t), hdfs, busy())
 	job.Config["log.level"] = "debug"
 	stopFeed := job.Feed()
 	instance := job.Start()

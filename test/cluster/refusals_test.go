@@ -17,7 +17,7 @@ const refusedFor = 8 * time.Second
 
 func TestClusterSpaceQuota(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, rig.Options{})
+	job := shared.Job(t, rig.Options{})
 	outlastRefusal(t, job, "DiskSpace quota",
 		func() { job.DFSAdmin("-setSpaceQuota", "1k", job.Dir) },
 		func() { job.DFSAdmin("-clrSpaceQuota", job.Dir) })
@@ -25,7 +25,7 @@ func TestClusterSpaceQuota(t *testing.T) {
 
 func TestClusterNameQuota(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, rig.Options{})
+	job := shared.Job(t, rig.Options{})
 	outlastRefusal(t, job, "NameSpace quota",
 		func() { job.DFSAdmin("-setQuota", "2", job.Dir) },
 		func() { job.DFSAdmin("-clrQuota", job.Dir) })
@@ -33,7 +33,7 @@ func TestClusterNameQuota(t *testing.T) {
 
 func TestClusterPermissionWithdrawn(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, busy())
+	job := shared.Job(t, busy())
 	job.RunAsPlainUser()
 	outlastRefusal(t, job, "permission denied",
 		func() { job.DFS("-chmod", "000", job.Dir) },
@@ -42,7 +42,7 @@ func TestClusterPermissionWithdrawn(t *testing.T) {
 
 func TestClusterPermissionMissingAtStart(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, rig.Options{})
+	job := shared.Job(t, rig.Options{})
 	job.RunAsPlainUser()
 	job.DFS("-chmod", "555", job.Dir)
 	job.Produce(1000)
@@ -88,7 +88,7 @@ func checkSaidOnce(t *testing.T, instance *rig.Instance, reason string) {
 
 func TestClusterErasureCodedOutputIsRefused(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, rig.Options{})
+	job := shared.Job(t, rig.Options{})
 	if strings.HasPrefix(job.HDFS.Version, "2.") {
 		t.Skip("erasure coding came with Hadoop 3")
 	}
@@ -105,7 +105,7 @@ func TestClusterErasureCodedOutputIsRefused(t *testing.T) {
 
 func TestClusterOnceGivesUpOnAnUnreachableServer(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, rig.Options{})
+	job := shared.Job(t, rig.Options{})
 	job.Produce(10)
 	broker, nameNode := closedPort(t), closedPort(t)
 	began := time.Now()

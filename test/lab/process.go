@@ -58,6 +58,15 @@ type process struct {
 	err    error // set before exited is closed
 }
 
+// Spawn starts a command that dies with this process. Once the channel is closed, cmd.ProcessState has its outcome.
+func Spawn(cmd *exec.Cmd) (exited <-chan struct{}, err error) {
+	p, err := spawn(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return p.exited, nil
+}
+
 func spawn(cmd *exec.Cmd) (*process, error) {
 	p := &process{cmd: cmd, exited: make(chan struct{})}
 	cmd.SysProcAttr = dieWithParent()

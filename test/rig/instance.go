@@ -5,11 +5,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"bucketsink/test/lab"
 )
 
 const tailLines = 40
@@ -21,7 +22,7 @@ type Instance struct {
 	job     *Job
 	cmd     *exec.Cmd
 	logPath string
-	exited  chan struct{}
+	exited  <-chan struct{}
 	mustRun bool // it is a service, and nobody has told it to end
 }
 
@@ -41,14 +42,15 @@ func (j *Job) Launch(args ...string) *Instance {
 	name := fmt.Sprintf("instance-%d", len(j.instances)+1)
 	in := &Instance{
 		Name: name, job: j, cmd: exec.Command(program, args...),
-		logPath: filepath.Join(j.scratch, name+".log"), exited: make(chan struct{}),
+		logPath: filepath.Join(j.scratch, name+".log"),
 	}
 	log, err := os.Create(in.logPath)
 	j.Must(err)
 	defer log.Close()
-	in.cmd.Stdout, in.cmd.Stderr, in.cmd.SysProcAttr = log, log, dieWithParent()
+	in.cmd.Stdout, in.cmd.Stderr = log, log
 	in.cmd.Env = slices.Concat(withoutHadoop(os.Environ()), []string{"BUCKETSINK_CONFIG=" + j.ConfigFile()}, j.Env)
-	j.Must(in.spawn())
+	in.exited, err = lab.Spawn(in.cmd)
+	j.Must(err)
 	j.instances = append(j.instances, in)
 	return in
 }
@@ -58,20 +60,9 @@ func withoutHadoop(env []string) []string {
 	return slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "HADOOP_") })
 }
 
-func (in *Instance) spawn() error {
-	started := make(chan error)
-	go func() {
-		// To the kernel the parent is the thread, so it must last as long as the child.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		err := in.cmd.Start()
-		started <- err
-		if err == nil {
-			_ = in.cmd.Wait() // ProcessState has the outcome
-			close(in.exited)
-		}
-	}()
-	return <-started
+// CPU is the processor time that an instance has used. It must have exited.
+func (in *Instance) CPU() time.Duration {
+	return in.cmd.ProcessState.UserTime() + in.cmd.ProcessState.SystemTime()
 }
 
 // PID is the instance's process ID.

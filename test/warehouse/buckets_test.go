@@ -97,7 +97,7 @@ func newBackfill(tb testing.TB, format string, buckets, memory int) backfill {
 	if format == "parquet" {
 		config["output.schema"] = []string{"id bigint", "ts timestamp", "text string"}
 	}
-	b := backfill{sharedJob(tb, rig.Options{Partitions: 1, Config: config}), buckets}
+	b := backfill{shared.Job(tb, rig.Options{Partitions: 1, Config: config}), buckets}
 	for range rowsABucket {
 		records := make([]*kgo.Record, buckets)
 		for i := range records {

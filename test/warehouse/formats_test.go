@@ -82,7 +82,7 @@ func newLanding(t *testing.T, format, compression, suffix string) *landing {
 		config["output.schema"] = []string{"id bigint", "ts timestamp", "name string = text"}
 	}
 	name := format + "-" + compression
-	job := sharedJob(t, rig.Options{Dir: path.Join(formatsDir, name), Partitions: 2, Config: config})
+	job := shared.Job(t, rig.Options{Dir: path.Join(formatsDir, name), Partitions: 2, Config: config})
 	return &landing{Job: job, name: name, format: format, suffix: suffix}
 }
 
@@ -154,7 +154,7 @@ func (l *landing) readUncommittedByte(state rig.State) error {
 func landExample(t *testing.T) *landing {
 	t.Helper()
 	const name = "parquet-per-checkpoint"
-	l := &landing{Job: sharedJob(t, rig.Options{Dir: path.Join(formatsDir, name), Partitions: 1}), name: name, format: "parquet"}
+	l := &landing{Job: shared.Job(t, rig.Options{Dir: path.Join(formatsDir, name), Partitions: 1}), name: name, format: "parquet"}
 	flags := []string{
 		"-c", "../../examples/" + name + ".toml", "--set", "kafka.brokers=" + l.Kafka.Brokers[0], "--set", "kafka.topics=" + l.Topic,
 		"--set", "output.path=" + l.HDFS.URL + l.Dir, "--set", "checkpoint.interval=500ms",
@@ -186,7 +186,7 @@ func landExample(t *testing.T) *landing {
 func readWithSpark(t *testing.T, landings []*landing) {
 	t.Helper()
 	const clock = "date_format(ts, 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
-	for i, rows := range readers.Spark(t, sources(landings, sharedHDFS(t).URL+formatsDir, clock)...) {
+	for i, rows := range readers.Spark(t, sources(landings, shared.HDFS(t).URL+formatsDir, clock)...) {
 		wantSame(t, landings[i].name+" in Spark", rows, landings[i].want)
 	}
 }
@@ -194,7 +194,7 @@ func readWithSpark(t *testing.T, landings []*landing) {
 func readWithDuckDB(t *testing.T, landings []*landing) {
 	t.Helper()
 	local := filepath.Join(t.TempDir(), "copy")
-	_, err := sharedHDFS(t).DFS("-get", formatsDir, local)
+	_, err := shared.HDFS(t).DFS("-get", formatsDir, local)
 	must(t, err)
 	const clock = "strftime(ts AT TIME ZONE 'UTC', '%Y-%m-%d %H:%M:%S.%f')" // to DuckDB, INT96 has no zone
 	for i, rows := range readers.DuckDB(t, sources(landings, local, clock)...) {

@@ -30,7 +30,7 @@ type hiveLab struct {
 
 func TestClusterHive(t *testing.T) {
 	t.Parallel()
-	h := hiveLab{metastore: lab.StartHive(t, lab.HiveOptions{HDFS: sharedHDFS(t)})}
+	h := hiveLab{metastore: lab.StartHive(t, lab.HiveOptions{HDFS: shared.HDFS(t)})}
 	h.spark = lab.StartSpark(t, h.metastore)
 	t.Run("from ddl to the rows of a marked hour", h.testWholePath)
 	t.Run("a table that disagrees is refused", h.testDisagreement)
@@ -41,7 +41,7 @@ func TestClusterHive(t *testing.T) {
 // newJob has `ddl` make a Parquet table, and returns a job that takes its columns from there.
 func (h hiveLab) newJob(t *testing.T, table string, parallelism int) *rig.Job {
 	t.Helper()
-	job := sharedJob(t, rig.Options{Config: rig.Config{
+	job := shared.Job(t, rig.Options{Config: rig.Config{
 		"parallelism": parallelism, "output.format": "parquet", "done.marker": marker, "done.idle": "1h",
 		"hive.metastore": h.metastore.URL, "hive.table": table,
 	}})
@@ -112,7 +112,7 @@ func (h hiveLab) testDisagreement(t *testing.T) {
 }
 
 func (h hiveLab) testTablePerTopic(t *testing.T) {
-	job := sharedJob(t, rig.Options{Topic: "shop.orders-v1", Config: rig.Config{
+	job := shared.Job(t, rig.Options{Topic: "shop.orders-v1", Config: rig.Config{
 		"kafka.topics": nil, "kafka.topic_pattern": `shop\..*|__.*`, "roll.on_checkpoint": true,
 		"output.bucket": "{topic}/dt={time:yyyy-MM-dd}", "hive.metastore": h.metastore.URL, "hive.table": "{topic}",
 	}})
@@ -124,8 +124,8 @@ func (h hiveLab) testTablePerTopic(t *testing.T) {
 	job.AwaitCommitted() // so Kafka has made __consumer_offsets, which the pattern matches
 
 	began := time.Now()
-	sharedJob(t, rig.Options{Topic: "workshop.tools"}).Produce(10)
-	sharedJob(t, rig.Options{Topic: "shop.refunds", Partitions: 1}).Produce(1)
+	shared.Job(t, rig.Options{Topic: "workshop.tools"}).Produce(10)
+	shared.Job(t, rig.Options{Topic: "shop.refunds", Partitions: 1}).Produce(1)
 	awaitFile(job, "shop.refunds/dt=2024-03-01/part-0-0")
 	t.Logf("measured: a new topic's first file after %s", time.Since(began).Round(time.Second))
 	instance.Terminate()

@@ -4,11 +4,8 @@
 package warehouse
 
 import (
-	"fmt"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -21,47 +18,14 @@ import (
 
 const marker = "_SUCCESS"
 
-// shared holds the servers of the tests that harm none. Each starts when it is first asked for.
-var shared struct {
-	kafka func() (*lab.Kafka, error)
-	hdfs  func() (*lab.HDFS, error)
-}
+var shared rig.Shared
 
 func TestMain(m *testing.M) {
-	if err := runTests(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func runTests(m *testing.M) error {
-	servers, err := lab.New()
-	if err != nil {
-		return err
-	}
 	// On the plain listener all is allowed. Whoever logs in needs ACLs.
-	kafka := lab.KafkaOptions{Secure: true, Properties: lab.Properties{
+	shared.Serve(lab.KafkaOptions{Secure: true, Properties: lab.Properties{
 		"authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
 		"super.users":           "User:ANONYMOUS",
-	}}
-	shared.kafka = sync.OnceValues(func() (*lab.Kafka, error) { return servers.StartKafka(kafka) })
-	shared.hdfs = sync.OnceValues(func() (*lab.HDFS, error) { return servers.StartHDFS(lab.HDFSOptions{}) })
-	m.Run()
-	return servers.Close()
-}
-
-func sharedJob(tb testing.TB, opts rig.Options) *rig.Job {
-	tb.Helper()
-	kafka, err := shared.kafka()
-	must(tb, err)
-	return rig.NewJob(tb, kafka, sharedHDFS(tb), opts)
-}
-
-func sharedHDFS(tb testing.TB) *lab.HDFS {
-	tb.Helper()
-	hdfs, err := shared.hdfs()
-	must(tb, err)
-	return hdfs
+	}}, m.Run)
 }
 
 func must(tb testing.TB, err error) {

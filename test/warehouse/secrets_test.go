@@ -26,7 +26,7 @@ const (
 
 func TestClusterKafkaByTLSAndSCRAM(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, rig.Options{Env: []string{"KAFKA_PASSWORD=" + lab.SASLPassword}, Config: talkative()})
+	job := shared.Job(t, rig.Options{Env: []string{"KAFKA_PASSWORD=" + lab.SASLPassword}, Config: talkative()})
 	job.Config = job.Config.With(rig.Config{
 		"kafka.brokers": job.Kafka.Addrs(lab.SASLOverTLS), "kafka.tls.ca_file": job.Kafka.Certificates.CA,
 		"kafka.sasl.mechanism": "scram-sha-512", "kafka.sasl.username": lab.SASLUser, "kafka.sasl.password": "${KAFKA_PASSWORD}",
@@ -39,7 +39,7 @@ func TestClusterKafkaByTLSAndSCRAM(t *testing.T) {
 
 func TestClusterKafkaByMutualTLS(t *testing.T) {
 	t.Parallel()
-	job := sharedJob(t, rig.Options{Config: talkative()})
+	job := shared.Job(t, rig.Options{Config: talkative()})
 	certificates := job.Kafka.Certificates
 	job.Config = job.Config.With(rig.Config{
 		"kafka.brokers": job.Kafka.Addrs(lab.MutualTLS), "kafka.tls.ca_file": certificates.CA,

@@ -1,0 +1,51 @@
+package rig
+
+import (
+	"fmt"
+	"os"
+	"sync"
+
+	"bucketsink/test/lab"
+)
+
+// Shared holds the servers of a package's tests that harm none. Each starts when it is first asked for.
+type Shared struct {
+	kafka func() (*lab.Kafka, error)
+	hdfs  func() (*lab.HDFS, error)
+}
+
+// Serve is the body of a TestMain: it runs the tests, and stops the servers afterwards.
+func (s *Shared) Serve(kafka lab.KafkaOptions, tests func() int) {
+	servers, err := lab.New()
+	if err == nil {
+		s.kafka = sync.OnceValues(func() (*lab.Kafka, error) { return servers.StartKafka(kafka) })
+		s.hdfs = sync.OnceValues(func() (*lab.HDFS, error) { return servers.StartHDFS(lab.HDFSOptions{}) })
+		tests()
+		err = servers.Close()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+// Kafka returns the shared broker.
+func (s *Shared) Kafka(tb TB) *lab.Kafka { return started(tb, s.kafka) }
+
+// HDFS returns the shared cluster.
+func (s *Shared) HDFS(tb TB) *lab.HDFS { return started(tb, s.hdfs) }
+
+// Job returns a new job on the shared servers.
+func (s *Shared) Job(tb TB, opts Options) *Job {
+	tb.Helper()
+	return NewJob(tb, s.Kafka(tb), s.HDFS(tb), opts)
+}
+
+func started[Server any](tb TB, start func() (Server, error)) Server {
+	tb.Helper()
+	server, err := start()
+	if err != nil {
+		tb.Fatalf("%v", err)
+	}
+	return server
+}
