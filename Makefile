@@ -2,7 +2,8 @@ GOLANGCI_LINT_VERSION := v2.15.0
 RUFF_VERSION := 0.17.8
 MYPY_VERSION := 2.5.0
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+# The changelog's newest release.
+VERSION ?= $(shell awk '/^\#\# / { print $$2; exit }' CHANGELOG.md)
 # Kafka listens on LAB_PORT + 92, and HDFS on LAB_PORT + 20.
 LAB_PORT ?= 19000
 # More flags for go test, such as TESTFLAGS=-v.

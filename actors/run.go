@@ -72,3 +72,15 @@ func Run(ctx context.Context, job *Job) error {
 	defer context.AfterFunc(ctx, func() { system.Root.Send(pid, messages.Shutdown{}) })()
 	return <-ended
 }
+
+// shrinkRegistry has all actors share one sharded map. The library makes 32,768 maps for them,
+// and each garbage collection would spend half its time on those.
+func shrinkRegistry(system *actor.ActorSystem) {
+	maps := system.ProcessRegistry.LocalPIDs.LocalPIDs
+	for i := range maps {
+		for name, process := range maps[i].Items() {
+			maps[0].Set(name, process)
+		}
+		maps[i] = maps[0]
+	}
+}

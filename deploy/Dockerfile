@@ -4,8 +4,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG VERSION=dev
-RUN make build VERSION="$VERSION" && mkdir -p /image/tmp && chmod 1777 /image/tmp \
+RUN make build && mkdir -p /image/tmp && chmod 1777 /image/tmp \
     && echo 'bucketsink:x:65532:65532::/tmp:/sbin/nologin' >/passwd
 
 # The binary is static and embeds the time zones. It needs only roots for TLS, a user name, and /tmp for `demo`.

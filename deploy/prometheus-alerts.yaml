@@ -3,7 +3,10 @@ groups:
   - name: bucketsink
     rules:
       - alert: BucketsinkDown
-        expr: max by (job) (up{job=~"bucketsink.*"}) == 0
+        # A target that service discovery has dropped has no `up` at all.
+        expr: >-
+          max by (job) (up{job=~"bucketsink.*"}) == 0
+          or (count by (job) (max_over_time(bucketsink_build_info[1d])) unless count by (job) (up))
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -43,7 +46,10 @@ groups:
           description: "Raise parallelism, and add instances if they are short of CPU."
 
       - alert: BucketsinkSkippedOffsets
-        expr: sum by (job) (increase(bucketsink_gaps_total[1h])) > 0
+        # A gap is often counted before a new process is first scraped.
+        expr: >-
+          sum by (job) (increase(bucketsink_gaps_total[1h]) > 0
+          or (bucketsink_gaps_total > 0 unless bucketsink_gaps_total offset 1h))
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.job }} skipped records that Kafka no longer had"

@@ -21,7 +21,7 @@ func newCheck(source *configSource) *cobra.Command {
 		Short: "Check the config, reach each service, and say where each partition would start",
 		Long: "Check the config; then reach each service, try the permissions, and say where each partition would start and why.\n\n" +
 			"It writes only a probe in a hidden directory, and removes that again. Exit code 78 is for the config, 1 for all else.",
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 		RunE: func(verb *cobra.Command, _ []string) error {
 			in, err := source.open(verb.ErrOrStderr(), readOnly)
 			if err != nil {

@@ -18,7 +18,7 @@ func newDDL(source *configSource) *cobra.Command {
 		Long: "Print the CREATE EXTERNAL TABLE statement, for Hive or Spark, that reads this job's output.\n\n" +
 			"Where the table depends on {topic} there is one for each topic. Where it depends on {field:NAME}, give the value.",
 		Example: "  bucketsink ddl > table.sql\n  bucketsink ddl --field table=orders",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 		RunE: func(verb *cobra.Command, _ []string) error {
 			values, err := fieldValues(fields)
 			if err != nil {

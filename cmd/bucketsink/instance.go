@@ -1,14 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"time"
-
-	"github.com/spf13/cobra"
 
 	"bucketsink/actors"
 	"bucketsink/internal/announce"
@@ -25,23 +22,6 @@ const (
 	deadMemberLimit = 13 * time.Second
 	maxBackoff      = 5 * time.Second
 )
-
-// configSource is the flags that every verb takes.
-type configSource struct {
-	file string
-	sets []string
-}
-
-func (s *configSource) addFlags(root *cobra.Command) {
-	flags := root.PersistentFlags()
-	flags.StringVarP(&s.file, "config", "c", "", "the job's TOML `file` (default: $BUCKETSINK_CONFIG, then ./config.toml)")
-	flags.StringArrayVar(&s.sets, "set", nil, "override one setting, as `key=value`; may be repeated")
-	_ = root.MarkPersistentFlagFilename("config", "toml") // fails only for an unknown flag
-}
-
-func (s *configSource) load() (*config.Config, error) {
-	return config.Load(cmp.Or(s.file, os.Getenv("BUCKETSINK_CONFIG"), "config.toml"), s.sets)
-}
 
 // instance is one process's clients for one config. None of them connects before it is used.
 type instance struct {

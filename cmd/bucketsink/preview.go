@@ -31,7 +31,7 @@ func newPreview(source *configSource) *cobra.Command {
 		Long: "Show each record's bucket and row, or why it is bad. Nothing is written.\n\n" +
 			"The records are the topics' newest, or with --input the lines of a file, which needs no Kafka or HDFS.",
 		Example: "  bucketsink preview -n 3\n  echo '{\"ts\":\"2024-03-01 09:30\"}' | bucketsink preview --input -",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 		RunE: func(verb *cobra.Command, _ []string) error {
 			fromFile := verb.Flags().Changed("input")
 			switch {

@@ -30,7 +30,7 @@ func newReset(source *configSource) *cobra.Command {
 			"Stop every instance first. Finished files stay as they are: going back lands records a second time,\n" +
 			"and going forward leaves some out.",
 		Example: "  bucketsink reset --to '2024-03-01 09:00'\n  bucketsink reset --to group --yes",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 		RunE: func(verb *cobra.Command, _ []string) error {
 			in, err := source.open(verb.ErrOrStderr(), readWrite)
 			if err != nil {

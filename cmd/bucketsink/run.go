@@ -34,7 +34,7 @@ func newRun(source *configSource) *cobra.Command {
 		Long: "Land records until SIGINT or SIGTERM, then finish every file and exit. A second signal exits at once.\n\n" +
 			"With --once, land what the topics hold now, finish every file, print a summary and exit.",
 		Example: "  bucketsink run -c job.toml\n  bucketsink run --once --until '2024-03-02 00:00'",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 		RunE: func(verb *cobra.Command, _ []string) error {
 			if verb.Flags().Changed("until") && !once {
 				return fault.Usage("--until goes with --once")

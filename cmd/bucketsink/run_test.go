@@ -166,7 +166,7 @@ func TestExitCodes(t *testing.T) {
 	j.start("version").expect(0, "bucketsink ")
 	j.start("rnu").expect(fault.CodeUsage, "run")
 	j.start("run", "--onec").expect(fault.CodeUsage, "--onec")
-	j.start("run", "extra").expect(fault.CodeUsage)
+	j.start("run", "job.toml").expect(fault.CodeUsage, "bucketsink run -c job.toml")
 	j.start("run", "--until", "2024-03-01").expect(fault.CodeUsage, "--once")
 	j.start("run", "--once", "--until", "yesterday").expect(fault.CodeUsage, "--until")
 	j.start("reset").expect(fault.CodeUsage, `"to"`)

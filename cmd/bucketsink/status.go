@@ -25,7 +25,7 @@ func newStatus(source *configSource) *cobra.Command {
 		Short:   "Show owners, offsets, lag and unfinished parts",
 		Long:    "Show owners, offsets, lag and unfinished parts, from the checkpoints and Kafka. No instance need be running.",
 		Example: "  bucketsink status\n  bucketsink status --json --max-lag 100000",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 		RunE: func(verb *cobra.Command, _ []string) error {
 			in, err := source.open(verb.ErrOrStderr(), readOnly)
 			if err != nil {

@@ -22,14 +22,14 @@ const shownUnjudged = 10
 
 func newVerify(source *configSource) *cobra.Command {
 	var from, to string
-	var all bool
+	var all, strict bool
 	verb := &cobra.Command{
 		Use:   "verify",
 		Short: "Read Kafka again and compare it with the output, bucket by bucket",
 		Long: "Read Kafka again up to the committed offsets, route each record as the job does, and compare each bucket's\n" +
 			"rows with its files. It says what it cannot judge, and exits 1 on a difference. The job may be running.",
 		Example: "  bucketsink verify\n  bucketsink verify --from 2024-03-01 --to 2024-03-02",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 		RunE: func(verb *cobra.Command, _ []string) error {
 			status := newStatusLine(verb.ErrOrStderr())
 			in, err := source.open(status, readOnly)
@@ -46,12 +46,14 @@ func newVerify(source *configSource) *cobra.Command {
 				return err
 			}
 			printFindings(verb.OutOrStdout(), report, all)
-			return printVerdict(verb.OutOrStdout(), report, in.routing.FollowsClock())
+			printNotes(verb.OutOrStdout(), report, in.routing.FollowsClock())
+			return printVerdict(verb.OutOrStdout(), report, strict)
 		},
 	}
 	verb.Flags().StringVar(&from, "from", "", "only buckets that end after this `time`")
 	verb.Flags().StringVar(&to, "to", "", "only buckets that begin before this `time`")
 	verb.Flags().BoolVar(&all, "all", false, "list every bucket, also those that match")
+	verb.Flags().BoolVar(&strict, "strict", false, "exit 1 for a bucket that is not judged, too")
 	return verb
 }
 
@@ -98,7 +100,7 @@ func printFindings(out io.Writer, report *verify.Report, all bool) {
 		if f.Verdict == verify.NotJudged {
 			unjudged++
 		}
-		if !all && (f.Verdict == verify.Matches || f.Verdict == verify.NotJudged && unjudged > shownUnjudged) {
+		if !all && (f.Verdict == verify.Matches && f.Why == "" || f.Verdict == verify.NotJudged && unjudged > shownUnjudged) {
 			continue
 		}
 		if !listed {
@@ -130,7 +132,7 @@ func describeFinding(f verify.Finding) string {
 	return string(f.Verdict)
 }
 
-func printVerdict(out io.Writer, report *verify.Report, byClock bool) error {
+func printNotes(out io.Writer, report *verify.Report, byClock bool) {
 	for _, note := range report.Notes {
 		fmt.Fprintln(out, "note:", inspect.Printable(note))
 	}
@@ -140,6 +142,9 @@ func printVerdict(out io.Writer, report *verify.Report, byClock bool) error {
 	if byClock {
 		fmt.Fprintln(out, "note: the buckets follow the clock, so all are compared as one")
 	}
+}
+
+func printVerdict(out io.Writer, report *verify.Report, strict bool) error {
 	var rows, matching, unjudged, differing int64
 	for _, f := range report.Findings {
 		switch f.Verdict {
@@ -153,8 +158,17 @@ func printVerdict(out io.Writer, report *verify.Report, byClock bool) error {
 	}
 	fmt.Fprintf(out, "matching: %s in %s; different: %s; not judged: %s\n",
 		human.Count(rows, "row"), human.Count(matching, "bucket"), human.Count(differing, "bucket"), human.Count(unjudged, "bucket"))
-	if differing > 0 {
+	if report.Uncompared > 0 {
+		fmt.Fprintf(out, "%s of %s that were landed could not be read again\n",
+			human.Number(report.Uncompared), human.Count(report.Compared+report.Uncompared, "offset"))
+	}
+	switch {
+	case differing > 0:
 		return fault.GiveUp("the output differs from Kafka in %s", human.Count(differing, "bucket"))
+	case report.Compared == 0 && report.Uncompared > 0:
+		return fault.GiveUp("nothing that was landed could be compared").WithMend("the notes say why; use the config that landed it")
+	case strict && unjudged > 0:
+		return fault.GiveUp("%s could not be judged", human.Count(unjudged, "bucket"))
 	}
 	return nil
 }

@@ -8,9 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"bucketsink/internal/avro/avrotest"
 	"bucketsink/internal/kafka/kafkatest"
@@ -106,7 +105,7 @@ func TestVerifyAllowsForResets(t *testing.T) {
 	j.start("reset", "--to", "latest", "--yes").expect(0)
 	j.kafka.ProduceValues(partition(0), event(4, 10))
 	j.runOnce()
-	j.start("verify").expect(0, "offsets 0 to 1: may be landed twice", "offset 3: never landed", "matching: 6 rows")
+	j.start("verify").expect(0, "offsets 0 to 1: may be landed twice", "offset 3: never landed", "2 rows landed twice", "matching: 6 rows")
 
 	j.writeLines(nineOClock+"/part-0-0", event(0, 9))
 	wantVerdict(t, j.start("verify").expect(0), nineOClock, "not judged")
@@ -176,6 +175,26 @@ func TestVerifyLeavesOutAnotherToolsFiles(t *testing.T) {
 	wantVerdict(t, j.start("verify").expect(0), tenOClock, "not judged")
 	j.removeFile(nineOClock + "/part-0-1") // which the older cannot hold
 	wantVerdict(t, j.start("verify").expect(1), nineOClock, "1 row missing")
+}
+
+func TestVerifyIsNotSatisfiedByWhatItCannotSee(t *testing.T) {
+	t.Parallel()
+	j := newTestJob(t, 1, byEventTime)
+	j.kafka.ProduceValues(partition(0), slices.Concat(events(0, 100, 9), events(100, 101, 10))...)
+	j.runOnce()
+	j.start("verify", "--set", "time.max_future=2d").expect(1, "101 of 101 offsets", "nothing that was landed could be compared")
+
+	j.removeFile(nineOClock + "/part-0-0")
+	j.writeLines(nineOClock+"/notes.txt", "hi")
+	j.writeLines(tenOClock+"/part-0-0", event(7, 10))
+	j.writeLines(tenOClock+"/notes.txt", "hi")
+	output := j.start("verify").expect(1)
+	wantVerdict(t, output, nineOClock, "100 rows missing")
+	wantVerdict(t, output, tenOClock, "changed")
+
+	j.writeLines(nineOClock+"/merged", events(0, 100, 9)...)
+	j.start("verify", "--to", "2024-03-01 10:00").expect(0, "not judged: 1 bucket")
+	j.start("verify", "--to", "2024-03-01 10:00", "--strict").expect(1)
 }
 
 func TestVerifyAllowsForColumnsThatTheRegistryHasChanged(t *testing.T) {

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -29,17 +28,3 @@ func Printable(text string) string {
 
 // IsHidden reports whether Hive and Spark skip a file or directory of this name.
 func IsHidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
-
-var templatePiece = regexp.MustCompile(`\{[^{}]*\}|[^{}]+`)
-
-// Rewrite passes each piece of a valid bucket or table template through with. The kind is that of
-// a placeholder, such as "time" with its pattern as text, or empty for the text between two.
-func Rewrite(template string, with func(kind, text string) string) string {
-	return templatePiece.ReplaceAllStringFunc(template, func(piece string) string {
-		if piece[0] != '{' {
-			return with("", piece)
-		}
-		kind, text, _ := strings.Cut(piece[1:len(piece)-1], ":")
-		return with(strings.ToLower(strings.TrimSpace(kind)), strings.TrimSpace(text))
-	})
-}

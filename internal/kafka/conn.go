@@ -51,7 +51,7 @@ func (c *Client) connect(ctx context.Context, addr string) (*conn, error) {
 	}
 	tcp, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
 	if err != nil {
-		return nil, causeOr(ctx, err)
+		return nil, fmt.Errorf("%w; check that it runs, and kafka.brokers", causeOr(ctx, err))
 	}
 	cn := &conn{addr: addr, tcp: tcp, socket: tcp, broker: sarama.NewBroker(addr), unproven: c.options.SASL.Mechanism == ""}
 	// A Kerberos login may wait for the KDC, and closing the socket does not end that wait.

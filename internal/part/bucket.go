@@ -126,6 +126,7 @@ func (b *Bucket) Publish() ([]string, error) {
 
 // Drop frees the bucket's stream, slot and memory. What it leaves is the next takeover's to finish.
 func (b *Bucket) Drop() {
+	_ = b.awaitClose() // prompt once the file system's client is closed, and of no account now
 	if b.file != nil {
 		b.file.drop()
 	}

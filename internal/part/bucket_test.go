@@ -76,6 +76,7 @@ func TestPlainTextRollsWithinOneRecordOfTheLimit(t *testing.T) {
 	for seed, streams := range []int{1, 8} { // through a borrowed stream, and through a kept one
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		f := newFixture(t, format.Options{Format: "text"}, roll.Policy{Size: limit}, streams)
+		f.options.CloseAside = true
 		b := f.bucket("b")
 		var sent []byte
 		for i := range 40 {
@@ -194,5 +195,20 @@ func TestAQuietBucketYieldsItsStreamToABusyOne(t *testing.T) {
 	f.write(busy, lines([]byte("c")))
 	if state := busy.State(); state.Size != 4 {
 		t.Errorf("the busy bucket has not written its rows: %+v", state)
+	}
+}
+
+func TestACloseAsideThatFailsIsReportedAndGivesItsSlotBack(t *testing.T) {
+	f := newFixture(t, format.Options{Format: "text"}, roll.Policy{}, 8)
+	f.options.CloseAside = true
+	b := f.bucket("b")
+	f.write(b, lines([]byte("a")))
+	f.disk.LoseUnsynced()
+	f.must(b.closeFile())
+	if parts, err := b.Sync(t.Context(), time.Time{}, false); err == nil {
+		t.Errorf("reported %+v, though the close failed", parts)
+	}
+	if b.Drop(); len(f.options.Slots.kept) != 0 {
+		t.Errorf("%d slots are still taken", len(f.options.Slots.kept))
 	}
 }

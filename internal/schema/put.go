@@ -62,18 +62,11 @@ func (c *Columns) PutTimestamp(n *Node, value time.Time) {
 }
 
 // PutBytes puts a copy of binary data or of UTF-8 text.
-func (c *Columns) PutBytes(n *Node, value []byte) { c.PutAppended(n, append(c.Buffer(n), value...)) }
-
-// Buffer lets text be decoded in place: append one value to it, and hand the result to PutAppended.
-// Until then nothing has changed.
-func (c *Columns) Buffer(n *Node) []byte { return c.leaves[n.first].Bytes }
-
-// PutAppended puts what was appended to Buffer.
-func (c *Columns) PutAppended(n *Node, buffer []byte) {
+func (c *Columns) PutBytes(n *Node, value []byte) {
 	leaf := &c.leaves[n.first]
 	leaf.addEntry(n.Def, n.Rep > 0)
-	leaf.Words = append(leaf.Words, int64(len(buffer)-len(leaf.Bytes)))
-	leaf.Bytes = buffer
+	leaf.Words = append(leaf.Words, int64(len(value)))
+	leaf.Bytes = append(leaf.Bytes, value...)
 }
 
 // EndRow finishes the row. The columns that were given no value are null.
@@ -87,13 +80,8 @@ func (c *Columns) EndRow() {
 }
 
 // UndoRow drops whatever was put since the last EndRow.
-func (c *Columns) UndoRow() { c.undo(0, len(c.leaves)) }
-
-// UndoColumn drops whatever was put into one of the schema's Nodes since the last EndRow.
-func (c *Columns) UndoColumn(n *Node) { c.undo(n.first, n.end) }
-
-func (c *Columns) undo(first, end int) {
-	for i := first; i < end; i++ {
+func (c *Columns) UndoRow() {
+	for i := range c.leaves {
 		leaf := &c.leaves[i]
 		leaf.nextRep = 0
 		if leaf.rows > c.rows {

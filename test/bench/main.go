@@ -91,11 +91,16 @@ func (b *bench) measureAll() error {
 	if _, err := b.land(b.ours, jobs()[0], full); err != nil {
 		return err
 	}
+	squeezed, err := b.land(b.theirsSqueezed, jobs()[0], full) // which also reads Flink's jars in
+	if err != nil {
+		return err
+	}
 	comparisons, err := b.compare(full, tiny)
 	if err != nil {
 		return err
 	}
 	printComparisons(comparisons)
+	fmt.Printf("\nFlink's raw job with a heap of 256 MiB: %.1f CPU s, %.0f MiB, %.1f s\n", squeezed.cpu, squeezed.peak, squeezed.wall)
 	if *chartFile != "" {
 		if err := os.WriteFile(*chartFile, drawChart(comparisons), 0o644); err != nil {
 			return err

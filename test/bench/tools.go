@@ -68,6 +68,14 @@ func compileFlink(dir string) (flink, error) {
 }
 
 func (b *bench) theirs(j job, from topic, toURL string) *exec.Cmd {
-	return exec.Command("java", "-Xmx1g", "-XX:+UseParallelGC", "--add-opens=java.base/java.util=ALL-UNNAMED",
+	return b.flinkWithHeap("1g", j, from, toURL)
+}
+
+func (b *bench) theirsSqueezed(j job, from topic, toURL string) *exec.Cmd {
+	return b.flinkWithHeap("256m", j, from, toURL)
+}
+
+func (b *bench) flinkWithHeap(heap string, j job, from topic, toURL string) *exec.Cmd {
+	return exec.Command("java", "-Xmx"+heap, "-XX:+UseParallelGC", "--add-opens=java.base/java.util=ALL-UNNAMED",
 		"-cp", b.flink.classPath, "FlinkJob", j.name, b.broker, from.name(), toURL)
 }

@@ -63,10 +63,10 @@ func (c *checker) broker(ctx context.Context, addr string) Result {
 func (c *checker) topics(context.Context) []Result {
 	found, err := c.logs()
 	if err != nil {
-		return []Result{failure("topics", err, "check kafka.topics, and that each broker's advertised address can be reached from here")}
+		return []Result{failure("topic", err, "check kafka.topics, and that each broker's advertised address can be reached from here")}
 	}
 	if len(found) == 0 {
-		return []Result{result(Warned, "topics", "none matches kafka.topic_pattern yet\nthe pattern must match a topic's whole name")}
+		return []Result{result(Warned, "topic", "none matches kafka.topic_pattern yet\nthe pattern must match a topic's whole name")}
 	}
 	partitions, offsets := map[string]int64{}, map[string]int64{}
 	for partition, log := range found {

@@ -67,8 +67,8 @@ func (a *audit) finishedSources(taken *cut) (sources []source) {
 			if a.foreign.Files++; a.foreign.Example == "" {
 				a.foreign.Example = name
 			}
-			if !isOlder && f.Size > 0 {
-				a.bucket(dir, time.Time{}).rewritten = true
+			if !isOlder {
+				a.bucket(dir, time.Time{}).rewritten += f.Size
 			}
 		}
 	}

@@ -43,10 +43,13 @@ type Report struct {
 	Findings []Finding // by bucket
 	Notes    []string  // the offsets that could not be judged, and why
 	Foreign  Foreign
+	// Of the offsets that were landed, how many were read again and how many could not be.
+	Compared, Uncompared int64
 }
 
 func (a *audit) judge() *Report {
 	report, unseen := &Report{Notes: a.notes(), Foreign: a.foreign}, a.shadow()
+	report.Compared, report.Uncompared = a.coverage()
 	var shaded []int // the findings whose surplus the shadow may explain
 	for _, dir := range slices.Sorted(maps.Keys(a.buckets)) {
 		b := a.buckets[dir]
@@ -65,6 +68,18 @@ func (a *audit) judge() *Report {
 	}
 	a.chargeExcess(report.Findings, shaded, unseen)
 	return report
+}
+
+func (a *audit) coverage() (compared, uncompared int64) {
+	for _, h := range a.histories {
+		for _, s := range h.spans {
+			compared += s.size()
+		}
+		for _, blind := range h.blind {
+			uncompared += blind.size()
+		}
+	}
+	return compared, uncompared
 }
 
 func (a *audit) notes() (notes []string) {
@@ -108,13 +123,15 @@ func (b *bucket) judge(dir string) Finding {
 	case len(b.unreadable) > 0:
 		f.Verdict = Unreadable
 		f.Why, _, _ = strings.Cut(b.unreadable[0].Error(), "\n")
-	case b.found == b.due || b.found == most:
+	case b.found == b.due:
 		f.Verdict = Matches
+	case b.found == most:
+		f.Verdict, f.Why = Matches, "with "+human.Count(b.optional.rows, "row")+" landed twice after a reset, or that might have been skipped"
 	case b.unsettled:
 		f.Why = "the job published there while it was being listed"
 	case b.surplus() > 0:
 		f.Verdict = Extra
-	case b.rewritten:
+	case f.Files < f.Kafka && f.Kafka-f.Files <= b.rewritten: // a row takes at least a byte
 		f.Why = "another tool's files there may hold the job's rows"
 	case f.Files < f.Kafka:
 		f.Verdict = Missing

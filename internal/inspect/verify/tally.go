@@ -32,10 +32,10 @@ type bucket struct {
 	found    tally
 
 	unreadable   []error
-	unsettled    bool // files were published while it was being listed
-	rewritten    bool // another tool has put files there since the job began
-	otherColumns bool // some files have other columns than the job would write now
-	blindLines   bool // some kept bad records are of offsets that cannot be read again
+	unsettled    bool  // files were published while it was being listed
+	rewritten    int64 // bytes in later files of another tool, which may have merged the job's
+	otherColumns bool  // some files have other columns than the job would write now
+	blindLines   bool  // some kept bad records are of offsets that cannot be read again
 }
 
 // hasher makes tallies. Its seeds are drawn for each run, so no content collides twice.
