@@ -103,7 +103,7 @@ func (o *Output) Connect() (FS, error) {
 	if info, err := os.Stat(o.dir); err == nil && !info.IsDir() {
 		return nil, errNotDirectory(o.URL())
 	}
-	return localFS{root: o.dir}, nil
+	return inTurns{FS: localFS{root: o.dir}, turns: make(chan struct{}, localTurns)}, nil
 }
 
 func errNotDirectory(url string) error {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"syscall"
 	"time"
 
 	"bucketsink/actors"
@@ -93,6 +94,16 @@ func (in *instance) job(once *actors.Once) *actors.Job {
 		Format: c.Format, PartPrefix: c.PartPrefix, PartSuffix: c.PartSuffix,
 		Roll: c.Roll, RollCheckInterval: c.RollCheckInterval, CheckpointInterval: c.CheckpointInterval,
 		Announce: announcing,
-		Memory:   int(c.Memory), MaxOpenFiles: c.MaxOpenFiles, ShutdownTimeout: c.ShutdownTimeout, MaxBackoff: maxBackoff, Once: once,
+		Memory:   int(c.Memory), MaxOpenFiles: in.streams(), ShutdownTimeout: c.ShutdownTimeout, MaxBackoff: maxBackoff, Once: once,
 	}
+}
+
+// streams is output.max_open_files, or as many as the process's limit leaves room for.
+func (in *instance) streams() int {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return in.config.MaxOpenFiles
+	}
+	others := min(uint64(32+32*in.config.Parallelism), limit.Cur*3/4) // connections, listings and checkpoints
+	return int(min(uint64(in.config.MaxOpenFiles), limit.Cur-others))
 }

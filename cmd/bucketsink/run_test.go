@@ -2,9 +2,12 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -157,6 +160,23 @@ func TestAnUnreachableBrokerIsNamedOnceAndASignalStillEndsTheRun(t *testing.T) {
 	running.stop()
 	if warnings := strings.Count(running.stderr.String(), "level=WARN"); warnings != 1 {
 		t.Errorf("%d warnings, want 1", warnings)
+	}
+}
+
+// It is not parallel: the limit is the whole process's.
+func TestManyBucketsFitALowLimitOnDescriptors(t *testing.T) {
+	const buckets = 400
+	var usual syscall.Rlimit
+	if err := errors.Join(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &usual),
+		syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 128, Max: usual.Max})); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &usual) }() // it was allowed a moment ago
+	j := newTestJob(t, 1, byEventTime)
+	j.kafka.ProduceValues(partition(0), slices.Concat(events(0, buckets, 9), events(0, buckets, 9))...)
+	run := j.start("run", "--once", "--set", "output.bucket={field:id}/{time:HH}")
+	if run.expect(0, "finished 400 files"); strings.Contains(run.stderr.String(), "WARN") {
+		t.Error("something failed on the way")
 	}
 }
 

@@ -154,7 +154,7 @@ func (v *values) outputSettings() []setting {
 		{"output.timestamps", "int96", choice(&v.FormatOptions.Timestamps, "int96", "int64"),
 			"Parquet: every Hive reads `int96`; `int64` holds microseconds.", ""},
 		{"output.max_open_files", 256, integer(&v.MaxOpenFiles, 1, 65536),
-			"Open streams for each instance. More buckets than this take turns.", ""},
+			"Open streams for each instance. More buckets than this take turns. It is lowered to fit `ulimit -n`.", ""},
 		{"output.max_field_values", 10000, integer(&v.Route.MaxFieldValues, 0, aBillion),
 			"Distinct `{field:…}` directories for each subtask and hour; past it the job stops. 0 is no limit.", ""},
 	}
