@@ -47,7 +47,7 @@ dist: ## Build static archives and their checksums in dist/
 
 # The simulation runs one goroutine at a time, so the race detector would only make it ten times slower.
 test: ## Run the tests that need only Go
-	go test -race $(TESTFLAGS) $$(go list ./... | grep -v /test/simulation)
+	go test -race -parallel 8 $(TESTFLAGS) $$(go list ./... | grep -v /test/simulation)
 	go test $(TESTFLAGS) ./test/simulation
 
 test-cluster: ## Run the tests against real servers (needs Java 17, Maven, MIT Kerberos and Python)

@@ -78,8 +78,8 @@ func Run(ctx context.Context, job *Job) error {
 func shrinkRegistry(system *actor.ActorSystem) {
 	maps := system.ProcessRegistry.LocalPIDs.LocalPIDs
 	for i := range maps {
-		for name, process := range maps[i].Items() {
-			maps[0].Set(name, process)
+		if !maps[i].IsEmpty() { // the system's own few; Items is slow
+			maps[0].MSet(maps[i].Items())
 		}
 		maps[i] = maps[0]
 	}

@@ -223,8 +223,9 @@ func TestVerifyBesideAJobThatRollsCheckpointsAndRestartsAllTheTime(t *testing.T)
 			j.runOnce()
 			produced := 0
 			for range 2 {
-				running := j.start("run")
-				for range 8 {
+				running, before := j.start("run"), len(j.files())
+				await.Until(t, "the job lands", func() bool { return strings.Count(running.stderr.String(), "took over") == 2 })
+				for round := 0; round < 8 || len(j.files()) < before+4; round++ {
 					verifying := j.start("verify")
 					for range 4 {
 						j.kafka.ProduceValues(partition(produced/5%2), append(events(produced, produced+4, produced%3), "broken")...)
@@ -236,9 +237,6 @@ func TestVerifyBesideAJobThatRollsCheckpointsAndRestartsAllTheTime(t *testing.T)
 				verifying := j.start("verify")
 				running.stop()
 				verifying.expect(0, "not judged: 0 buckets")
-			}
-			if len(j.files()) < 8 {
-				t.Errorf("only %d files were published meanwhile", len(j.files()))
 			}
 			j.runOnce()
 			j.start("verify").expect(0, fmt.Sprintf("matching: %d rows", produced))
