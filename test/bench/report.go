@@ -90,7 +90,7 @@ func (b *bench) printScaling(topics ...topic) error {
 
 // printRest starts the service twice: on a backlog, to time its first write, and at the end of the topic, to watch it idle.
 func (b *bench) printRest(from topic) error {
-	const settle, watch = 15 * time.Second, 3 * time.Minute
+	const settle, watch = 10 * time.Second, 2 * time.Minute
 	err := b.whileServing(jobs()[1], from, func(dir string, _ int) error {
 		began := time.Now()
 		for !b.hasWritten(dir) {
