@@ -45,9 +45,10 @@ dist: ## Build static archives and their checksums in dist/
 	done
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz >checksums.txt
 
+# The tests mostly wait, so more run at once than there are cores; and vet is part of lint.
 # The simulation runs one goroutine at a time, so the race detector would only make it ten times slower.
 test: ## Run the tests that need only Go
-	go test -race -parallel 8 $(TESTFLAGS) $$(go list ./... | grep -v /test/simulation)
+	GORACE=atexit_sleep_ms=0 go test -race -vet=off -parallel 8 $(TESTFLAGS) $$(go list ./... | grep -v /test/simulation)
 	go test $(TESTFLAGS) ./test/simulation
 
 test-cluster: ## Run the tests against real servers (needs Java 17, Maven, MIT Kerberos and Python)
