@@ -35,7 +35,7 @@ func runTrials(t *testing.T, reader func(testing.TB, ...readers.Source) [][]stri
 	}
 }
 
-func TestSparkReadsEveryFormat(t *testing.T) {
+func TestClusterSparkReadsEveryFormat(t *testing.T) {
 	trials := append(filterTrials(t), sizeTrial(t),
 		clockTrial(t, "int96", `date_format(at, 'yyyy-MM-dd HH:mm:ss')`, "2024-03-02 07:30:00"),
 		clockTrial(t, "int64", `date_format(at, 'yyyy-MM-dd HH:mm:ss')`, "2024-03-02 07:30:00"))
@@ -45,7 +45,7 @@ func TestSparkReadsEveryFormat(t *testing.T) {
 	runTrials(t, readers.Spark, trials)
 }
 
-func TestDuckDBReadsEveryFormatButSnappyText(t *testing.T) {
+func TestClusterDuckDBReadsEveryFormatButSnappyText(t *testing.T) {
 	trials := append(filterTrials(t),
 		clockTrial(t, "int96", `strftime("at", '%Y-%m-%d %H:%M:%S')`, "2024-03-01 23:30:00"), // to DuckDB, INT96 has no zone
 		clockTrial(t, "int64", `strftime("at", '%Y-%m-%d %H:%M:%S')`, "2024-03-02 07:30:00"))

@@ -18,6 +18,7 @@ var (
 	quoted     = regexp.MustCompile("`([^`]+)`")
 	link       = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
 	heading    = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	testName   = regexp.MustCompile(`(?m)^func Test(\w+)`)
 	notInSlug  = regexp.MustCompile(`[^\w -]`)
 )
 
@@ -85,6 +86,26 @@ func TestAPackageImportsOnlyEarlierRows(t *testing.T) {
 	}
 	if len(found) != len(rows) || len(importers) == 0 {
 		t.Errorf("the table has %d packages and %d libraries, and the code has %d packages", len(rows), len(importers), len(found))
+	}
+}
+
+// `make test-cluster` picks its tests by name, so one that is named otherwise would never run.
+func TestEveryTestThatNeedsServersIsNamedSo(t *testing.T) {
+	const template = `{{range .IgnoredGoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`
+	ignored, err := exec.Command("go", "list", "-e", "-f", template, root+"/...", root+"/test/cluster", root+"/test/warehouse").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	found := 0
+	for file := range strings.Lines(string(ignored)) {
+		for _, match := range testName.FindAllStringSubmatch(read(t, strings.TrimSpace(file)), -1) {
+			if found++; !strings.HasPrefix(match[1], "Cluster") && match[1] != "Main" {
+				t.Errorf("Test%s in %s", match[1], file)
+			}
+		}
+	}
+	if found == 0 {
+		t.Error("no such test was found")
 	}
 }
 

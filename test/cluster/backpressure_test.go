@@ -18,7 +18,7 @@ func TestClusterBacklogStaysInKafkaWhileHDFSIsFrozen(t *testing.T) {
 	t.Parallel()
 	const (
 		partitions, values, valueSize = 32, 32 * 24, 900 << 10 // 675 MiB
-		halfStall                     = 15 * time.Second
+		halfStall                     = 30 * time.Second
 		residentLimit, growthLimit    = 320, 16 // MiB; the default of `memory` is 256
 		cpuLimit                      = time.Second
 	)
