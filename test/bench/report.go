@@ -90,20 +90,28 @@ func (b *bench) printScaling(topics ...topic) error {
 
 // printRest starts the service twice: on a backlog, to time its first write, and at the end of the topic, to watch it idle.
 func (b *bench) printRest(from topic) error {
-	const settle, watch = 10 * time.Second, 2 * time.Minute
-	err := b.whileServing(jobs()[1], from, func(dir string, _ int) error {
+	if err := b.printFirstWrite(from); err != nil {
+		return err
+	}
+	return b.printIdle(from)
+}
+
+// printFirstWrite has the job checkpoint at once, because no other client can see a record before it is synced.
+func (b *bench) printFirstWrite(from topic) error {
+	return b.whileServing(job{settings: append(jobs()[1].settings, "checkpoint.interval=100ms")}, from, func(dir string, _ int) error {
 		began := time.Now()
 		for !b.hasWritten(dir) {
 			if time.Sleep(10 * time.Millisecond); time.Since(began) > time.Minute {
 				return errors.New("the service wrote nothing")
 			}
 		}
-		fmt.Printf("\nFrom start to the first record in HDFS: %.2f s\n", time.Since(began).Seconds())
+		fmt.Printf("\nFrom start to the first record synced in HDFS: %.2f s\n", time.Since(began).Seconds())
 		return nil
 	})
-	if err != nil {
-		return err
-	}
+}
+
+func (b *bench) printIdle(from topic) error {
+	const settle, watch = 10 * time.Second, 2 * time.Minute
 	return b.whileServing(job{settings: []string{"kafka.start=latest"}}, from, func(_ string, pid int) error {
 		time.Sleep(settle)
 		before, early := usage.Of(pid)
